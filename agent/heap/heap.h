@@ -1,0 +1,5 @@
+#pragma once
+
+#include "agent/feature.h"
+
+extern const struct xa_feature xa_heap_feature;

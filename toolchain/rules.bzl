@@ -1,0 +1,27 @@
+"""C rules with this project's language and warning flags."""
+
+COPTS = [
+    "-std=c11",
+    "-D_GNU_SOURCE",
+    "-D_FILE_OFFSET_BITS=64",
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    "-fvisibility=hidden",
+]
+
+def c_library(name, copts = [], **kwargs):
+    native.cc_library(name = name, copts = COPTS + copts, linkstatic = True, **kwargs)
+
+def c_binary(name, copts = [], **kwargs):
+    native.cc_binary(name = name, copts = COPTS + copts, **kwargs)
+
+def criterion_test(name, copts = [], linkopts = [], size = "small", **kwargs):
+    native.cc_test(
+        name = name,
+        copts = COPTS + copts,
+        linkopts = ["-lcriterion"] + linkopts,
+        linkstatic = True,
+        size = size,
+        **kwargs
+    )
