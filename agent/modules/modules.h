@@ -2,24 +2,33 @@
  * keeps its name when another library lands at the same address. */
 #pragma once
 
+#include <link.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define XA_BUILD_ID_MAX 32
+#define XA_EXECUTABLE_ID 1
 
 struct xa_module {
   uint32_t id;          /* From 1, which is the executable. */
   uintptr_t bias;       /* Run-time address minus ELF address. */
   uintptr_t start, end; /* All of its segments. */
-  const char *path;
+  const char *path;     /* Absolute where that can be known; "[vdso]" for the kernel's. */
   size_t build_id_size;
   uint8_t build_id[XA_BUILD_ID_MAX];
+
+  /* In the module's own memory: readable only while it is loaded. */
+  const ElfW(Phdr) * segments;
+  size_t segment_count;
 };
 
 /* The module now loaded at `address`, recorded at first sight; NULL if there is none or no room.
  * The same file loaded again at the same place gets the same record.
  * Context: any. No lock, no malloc, errno kept. */
 const struct xa_module *xa_module_at(uintptr_t address);
+
+/* NULL only if there is no room. Context: as xa_module_at(). */
+const struct xa_module *xa_module_executable(void);
 
 /* A place in code that stays meaningful after dlclose: a module and an offset from its start.
  * Module 0 holds addresses that belong to none. */

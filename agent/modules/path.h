@@ -1,0 +1,11 @@
+/* Finds the file behind a module without opening a descriptor, which the host could see. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "agent/modules/modules.h"
+
+/* Writes an absolute path for the module that the loader calls `name`, which is "" for the
+ * executable. Context: any. No lock, no malloc; may change errno. */
+bool xa_path_resolve(const struct xa_module *module, const char *name, char path[PATH_MAX]);
