@@ -70,6 +70,8 @@ struct xa_profile {
   size_t sample_type_count, mapping_count, function_count, location_count, line_count;
   size_t comment_count, string_count, sample_count;
 
+  bool ran_out_of_memory; /* Some write failed for that reason. */
+
   struct xa_profile_store *store; /* Strings, samples and indexes. */
 };
 
@@ -78,6 +80,7 @@ void xa_profile_free(struct xa_profile *profile);
 
 /* Bytes that are not UTF-8 become '?', as collectors refuse them. */
 xa_string xa_profile_intern(struct xa_profile *profile, const char *text);
+xa_string xa_profile_intern_bytes(struct xa_profile *profile, const char *bytes, size_t size);
 
 /* Valid as long as the profile. */
 const char *xa_profile_text(const struct xa_profile *profile, xa_string string);
@@ -91,8 +94,8 @@ uint32_t xa_profile_add_function(struct xa_profile *profile, const struct xa_fun
 uint32_t xa_profile_add_location(struct xa_profile *profile, uint32_t mapping, uint64_t address,
                                  const struct xa_line *lines, size_t line_count);
 
-/* Adds the values to the sample with the same stack and labels, or makes a new one. Fails if a
- * location is 0. */
+/* Adds the values to the sample with the same stack and labels, or makes a new one. Sums saturate.
+ * Fails if a location or a label's key is 0. */
 bool xa_profile_add_sample(struct xa_profile *profile, const struct xa_sample *sample);
 struct xa_sample xa_profile_sample(const struct xa_profile *profile, size_t index);
 
@@ -105,3 +108,10 @@ bool xa_profile_add_comment(struct xa_profile *profile, const char *format, ...)
 
 /* The value in the comment `key=value`, or NULL. */
 const char *xa_profile_find_comment(const struct xa_profile *profile, const char *key);
+
+/* How values are summed: a sum that does not fit stays at the limit instead of changing sign. */
+static inline int64_t xa_saturating_add(int64_t a, int64_t b) {
+  int64_t sum;
+  if (!__builtin_add_overflow(a, b, &sum)) return sum;
+  return a < 0 ? INT64_MIN : INT64_MAX;
+}
