@@ -8,6 +8,7 @@
 #include "agent/labels/labels.h"
 #include "agent/modules/modules.h"
 
+struct xa_profile;
 struct xa_window;
 
 #define XA_WINDOW_MAX_TYPES 16
@@ -47,3 +48,12 @@ void xa_window_note(struct xa_window *window, const char *key, const char *forma
 
 /* Adds `lost_<kind>=count`. The first time that the count is not 0 it also warns, with `advice`. */
 void xa_window_loss(struct xa_window *window, const char *kind, uint64_t count, const char *advice);
+
+/* The runtime's side. */
+
+/* NULL if memory ran out. */
+struct xa_window *xa_window_open(void);
+
+/* Names the locations, which reads files, adds the window's own losses, and frees the window. The
+ * caller sets the profile's time and duration, and frees it. Never NULL. Needs 1 MiB of stack. */
+struct xa_profile *xa_window_finish(struct xa_window *window);
