@@ -3,8 +3,26 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Runs the `thread_start` hooks on this thread unless they have run, and arranges for `thread_end`.
  * False on the agent's threads, before the agent has started, and after `thread_end`.
  * Context: any. No lock, no malloc, errno kept. */
 bool xa_threads_adopt(void);
+
+/* A host thread's id and current name, readable from any thread, also after it has ended.
+ * Context, for all four functions: any. No lock, no malloc, errno kept. NULL is a valid record. */
+struct xa_thread;
+
+#define XA_THREAD_NAME_SIZE 16
+
+/* This thread's record, which lasts until it is released. It exists from the `thread_start` hooks
+ * to the `thread_end` hooks, unless memory has run out. */
+struct xa_thread *xa_thread_hold(void);
+void xa_thread_release(struct xa_thread *thread);
+
+/* 0 for NULL. In a forked child, the surviving thread's record has its new id. */
+pid_t xa_thread_id(const struct xa_thread *thread);
+
+/* Returns `name`, which is "[unknown]" for NULL. */
+const char *xa_thread_name(const struct xa_thread *thread, char name[XA_THREAD_NAME_SIZE]);

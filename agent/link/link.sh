@@ -1,0 +1,31 @@
+#!/bin/bash
+# Links the agent's objects into the shared library and the archive. products.bzl sets the variables.
+set -euo pipefail
+
+read -ra flags <<<"$FLAGS"
+read -ra objects <<<"$OBJECTS"
+read -ra folded <<<"$FOLDED_LIBRARIES"
+read -ra needed <<<"$NEEDED_LIBRARIES"
+tools=$(dirname "$CC")
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# A sanitizer's functions come from the program.
+[[ $FLAGS == *-fsanitize* ]] || defined=-Wl,-z,defs
+
+# now: no lazy binding from a sled or a signal handler. nodelete: our threads outlive dlclose.
+"$CC" "${flags[@]}" -shared -o "$SHARED" "${objects[@]}" "${folded[@]}" \
+  -Wl,--as-needed "${needed[@]}" ${defined:+"$defined"} \
+  -Wl,-soname,"$(basename "$SHARED")" -Wl,-z,now,-z,relro,-z,nodelete,-z,noexecstack \
+  -Wl,--gc-sections,--exclude-libs,ALL,--version-script,"$VERSION_SCRIPT"
+
+# The archive is one object with the same global names. All are weak, so that it links beside
+# Clang's own XRay runtime, or an allocator in the program. The code goes into a section of its own,
+# by which the unwinder tells our frames from the program's.
+echo 'SECTIONS { xa_text : { *(.text .text.*) } }' >"$scratch/sections.ld"
+"$tools/llvm-nm" --dynamic --defined-only --format=just-symbols "$SHARED" >"$scratch/exports"
+"$CC" "${flags[@]}" -r -nostdlib -fno-sanitize=all -Wl,--build-id=none,-Bstatic \
+  -T "$scratch/sections.ld" -o "$scratch/xray_agent.o" "${objects[@]}" "${folded[@]}"
+"$tools/llvm-objcopy" --keep-global-symbols="$scratch/exports" \
+  --weaken-symbols="$scratch/exports" "$scratch/xray_agent.o"
+"$tools/llvm-ar" rcsD "$ARCHIVE" "$scratch/xray_agent.o"

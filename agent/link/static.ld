@@ -1,0 +1,2 @@
+/* GNU ld script. Linking this adds the object that starts the agent, and the agent itself. */
+INPUT(libxray_agent_start.o libxray_agent_core.a)

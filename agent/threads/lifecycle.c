@@ -1,0 +1,147 @@
+#include "agent/threads/lifecycle.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "agent/guard.h"
+#include "agent/runtime/features.h"
+#include "agent/threads/records.h"
+
+enum role { STRANGER, HOST, ENDED, AGENT };
+
+static XA_THREAD_LOCAL _Atomic unsigned char role;
+static XA_THREAD_LOCAL unsigned char rounds_left;
+
+static pthread_key_t end_key;
+static atomic_bool tracking;
+static void (*after_end)(void);
+
+/* ThreadSanitizer dismantles a thread in the last round, so under it we take the one before. */
+static unsigned char destructor_rounds = PTHREAD_DESTRUCTOR_ITERATIONS;
+
+/* glibc's own count of threads, which it publishes for debuggers. The process ends when it falls to
+ * 0. It leaves out the kernel's helpers, such as io_uring's, and needs no /proc. */
+static const _Atomic unsigned *glibc_thread_count;
+
+static _Atomic unsigned agent_threads_begun, agent_threads_ended;
+
+static void end_host_thread(void) {
+  xa_guard_enter();
+  XA_FEATURES_RUN(thread_end);
+  role = ENDED;
+  xa_records_unbind();
+  after_end();
+  xa_guard_leave();
+}
+
+/* Re-arms itself, so that the host's own destructors are still recorded. */
+static void on_destructor_round(void *value) {
+  if (--rounds_left > 0 && pthread_setspecific(end_key, value) == 0) return;
+  if (role == HOST) end_host_thread();
+  if (role == AGENT) atomic_fetch_add(&agent_threads_ended, 1);
+}
+
+/* glibc allocates here only for keys past its first 32, which takes an agent opened late. */
+static bool arm_destructor(unsigned char rounds) {
+  rounds_left = rounds;
+  return pthread_setspecific(end_key, &end_key) == 0;
+}
+
+static bool adopt(struct xa_thread *record, unsigned char rounds) {
+  int saved_errno = errno;
+  xa_guard_enter();
+  /* A signal handler may have come first. */
+  unsigned char stranger = STRANGER;
+  if (atomic_compare_exchange_strong(&role, &stranger, HOST)) {
+    if (arm_destructor(rounds)) {
+      xa_records_bind(record ? record : xa_records_claim());
+      record = NULL;
+      XA_FEATURES_RUN(thread_start);
+    } else {
+      role = ENDED;
+    }
+  }
+  xa_thread_release(record);
+  xa_guard_leave();
+  errno = saved_errno;
+  return role == HOST;
+}
+
+bool xa_threads_adopt(void) {
+  unsigned char known = atomic_load_explicit(&role, memory_order_relaxed);
+  if (XA_LIKELY(known != STRANGER)) return known == HOST;
+  /* The thread may be in its destructors already, so only one more round is certain. */
+  return xa_threads_are_tracked() && adopt(NULL, 1);
+}
+
+void xa_threads_adopt_new(struct xa_thread *record) {
+  adopt(record, destructor_rounds);
+  if (role == HOST) rounds_left = destructor_rounds;
+}
+
+bool xa_threads_start(void (*on_end)(void)) {
+  if (pthread_key_create(&end_key, on_destructor_round) != 0) return false;
+  after_end = on_end;
+  if (dlsym(RTLD_DEFAULT, "__tsan_init")) destructor_rounds--;
+  glibc_thread_count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
+  dlerror(); /* The host must not find our failures there. */
+  atomic_store(&tracking, true);
+  xa_threads_adopt_new(NULL);
+  return true;
+}
+
+bool xa_threads_are_tracked(void) {
+  return atomic_load(&tracking);
+}
+
+void xa_threads_enlist(void) {
+  if (role == AGENT) return;
+  /* Code that wraps pthread_create too has run first, and allocated. */
+  if (role == HOST) end_host_thread();
+  xa_guard_enter();
+  role = AGENT;
+  if (arm_destructor(1)) atomic_fetch_add(&agent_threads_begun, 1);
+}
+
+bool xa_threads_is_agent(void) {
+  return atomic_load_explicit(&role, memory_order_relaxed) == AGENT;
+}
+
+void xa_threads_discharge(void) {
+  atomic_fetch_add(&agent_threads_ended, 1);
+  role = STRANGER;
+  xa_guard_leave();
+}
+
+static int count_all(void) {
+  if (glibc_thread_count) return (int)atomic_load(glibc_thread_count);
+  /* The folder has a link for each thread, and a main thread that has ended keeps its own. */
+  struct stat status;
+  if (stat("/proc/self/task", &status) != 0) return INT_MAX;
+  int count = (int)status.st_nlink - 2;
+  return stat("/proc/self/cwd", &status) != 0 && errno == ENOENT ? count - 1 : count;
+}
+
+int xa_threads_count_host(void) {
+  /* In this order, every thread that is subtracted was there to be counted. */
+  unsigned begun = atomic_load(&agent_threads_begun);
+  int all = count_all();
+  int ours = (int)(begun - atomic_load(&agent_threads_ended));
+  return all == INT_MAX ? all : all - ours;
+}
+
+int xa_threads_count_agent(void) {
+  unsigned ended = atomic_load(&agent_threads_ended);
+  return (int)(atomic_load(&agent_threads_begun) - ended);
+}
+
+void xa_threads_after_fork_in_child(void) {
+  atomic_store(&agent_threads_begun, 0);
+  atomic_store(&agent_threads_ended, 0);
+  xa_records_after_fork_in_child();
+}

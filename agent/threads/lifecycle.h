@@ -1,0 +1,31 @@
+/* The runtime's side of thread tracking: whose a thread is, and how many are the host's. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "agent/threads/threads.h"
+
+/* Begins to track threads, with the caller. `on_end` runs on each host thread after the
+ * `thread_end` hooks. False if the process has no thread-specific key left. */
+bool xa_threads_start(void (*on_end)(void));
+bool xa_threads_are_tracked(void);
+
+/* Adopts a thread that has run none of the host's code yet; it takes over `record`. */
+void xa_threads_adopt_new(struct xa_thread *record);
+
+/* Makes the calling thread the agent's, and puts it inside the guard, for life. The threads that
+ * it creates, such as libcurl's resolver, are the agent's too. */
+void xa_threads_enlist(void);
+bool xa_threads_is_agent(void);
+
+/* Makes an agent's thread an ordinary one, that has not been adopted yet. */
+void xa_threads_discharge(void);
+
+/* How many threads the host has; never too few. INT_MAX if that cannot be told. */
+int xa_threads_count_host(void);
+
+/* How many threads the agent has. */
+int xa_threads_count_agent(void);
+
+/* Before the features' own hooks. */
+void xa_threads_after_fork_in_child(void);

@@ -1,0 +1,22 @@
+/* Finds the function that one of our wrappers stands in front of. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/macros.h"
+
+/* Weak, so that a program that defines the same name still links with the archive. */
+#define XA_WRAPPER XA_EXPORT __attribute__((weak))
+
+/* Looks `name` up unless `cache` has it. Keeps errno. */
+void *xa_next(_Atomic(void *) *cache, const char *name);
+
+/* Declares what XA_NEXT(name) needs. The look-up is made as the library loads, because dlsym is
+ * not safe everywhere that a wrapper may run: after vfork, for one. */
+#define XA_DECLARE_NEXT(name)                                            \
+  static _Atomic(void *) next_##name;                                    \
+  __attribute__((constructor(101))) static void find_next_##name(void) { \
+    xa_next(&next_##name, #name);                                        \
+  }
+
+#define XA_NEXT(name) ((__typeof__(&(name)))xa_next(&next_##name, #name))
