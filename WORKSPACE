@@ -1,5 +1,7 @@
 workspace(name = "xray_agent")
 
+load("//toolchain:sysroot.bzl", "sysroot")
+
 # Bazel would download these. The stubs keep the build offline.
 [local_repository(
     name = name,
@@ -8,6 +10,14 @@ workspace(name = "xray_agent")
     "remote_coverage_tools",
     "rules_cc",
     "rules_java",
+]]
+
+[sysroot(
+    name = "sysroot_" + cpu,
+    cpu = cpu,
+) for cpu in [
+    "aarch64",
+    "armhf",
 ]]
 
 register_toolchains("//toolchain:all")
