@@ -33,6 +33,10 @@ struct xa_feature {
   /* On a host thread; calls do not overlap. While paused, nothing new is recorded. */
   void (*set_paused)(bool paused);
 
+  /* On a host thread, when the agent's threads cannot run in this process: nothing will be tended
+   * or collected, so stop costing the host anything. */
+  void (*halt)(void);
+
   /* On the forking thread. `collect` may be running at the fork: in the child it just vanishes.
    * The child's agent threads start after `after_fork_in_child`. */
   void (*before_fork)(void);

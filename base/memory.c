@@ -55,15 +55,23 @@ static void *map_pages(size_t size) {
   return pages == MAP_FAILED ? NULL : pages;
 }
 
-void *xa_map(size_t size) {
-  if (!charge(&used_by_tables, size, xa_memory_limit() / 2)) return NULL;
-  if (charge(&used, size, xa_memory_limit())) {
-    void *pages = map_pages(size);
-    if (pages) return pages;
-    refund(&used, size);
-  }
+bool xa_memory_charge_table(size_t size) {
+  if (!charge(&used_by_tables, size, xa_memory_limit() / 2)) return false;
+  if (charge(&used, size, xa_memory_limit())) return true;
   refund(&used_by_tables, size);
-  return NULL;
+  return false;
+}
+
+void xa_memory_refund_table(size_t size) {
+  refund(&used, size);
+  refund(&used_by_tables, size);
+}
+
+void *xa_map(size_t size) {
+  if (!xa_memory_charge_table(size)) return NULL;
+  void *pages = map_pages(size);
+  if (!pages) xa_memory_refund_table(size);
+  return pages;
 }
 
 void xa_unmap(void *pages, size_t size) {
@@ -71,8 +79,7 @@ void xa_unmap(void *pages, size_t size) {
   int saved_errno = errno;
   munmap(pages, size);
   errno = saved_errno;
-  refund(&used, size);
-  refund(&used_by_tables, size);
+  xa_memory_refund_table(size);
 }
 
 void *xa_alloc(size_t size) {

@@ -15,6 +15,10 @@ size_t xa_memory_used(void);
 void *xa_map(size_t size);
 void xa_unmap(void *pages, size_t size);
 
+/* Counts a table that its owner maps in some other way; false at the limit. Context: any. */
+bool xa_memory_charge_table(size_t size);
+void xa_memory_refund_table(size_t size);
+
 /* Working memory; NULL at the limit or when there is none. xa_alloc() zeroes, xa_realloc() does
  * not, and leaves the block alone when it fails. Context: wherever malloc may be called. */
 void *xa_alloc(size_t size);
