@@ -18,6 +18,12 @@ void xa_image_measure(struct xa_module *module) {
     uintptr_t start = module->bias + segment->p_vaddr;
     module->start = XA_MIN(module->start, start);
     module->end = XA_MAX(module->end, start + segment->p_memsz);
+    if (!(segment->p_flags & PF_X)) continue;
+    if (module->code_size == 0) {
+      module->code_address = segment->p_vaddr;
+      module->code_offset = segment->p_offset;
+    }
+    module->code_size = segment->p_vaddr + segment->p_memsz - module->code_address;
   }
 }
 

@@ -5,7 +5,7 @@
 
 #include "agent/modules/modules.h"
 
-/* Sets `start` and `end` from `bias` and `segments`. */
+/* Sets `start`, `end` and `code_*` from `bias` and `segments`. */
 void xa_image_measure(struct xa_module *module);
 
 /* The first segment of `type`, or NULL. */

@@ -15,6 +15,7 @@
 #include "base/hash.h"
 #include "base/macros.h"
 #include "base/memory.h"
+#include "exporter/elf/stamp.h"
 
 enum { MAX_MODULES = 16384, BUCKETS = 256, CHUNK_SIZE = 32 * 1024, SMALLEST_PAGE = 4096 };
 
@@ -70,13 +71,23 @@ static struct record *copy_record(const struct xa_module *module, const char *na
   return record;
 }
 
-static struct record *copy_with_path(const struct xa_module *module, const char *name) {
-  if (name[0] == '/') return copy_record(module, name, name);
+static struct record *copy_with_file(struct xa_module *module, const char *name, const char *path,
+                                     bool deleted) {
+  struct stat status;
+  if (module->build_id_size == 0 && !deleted && stat(path, &status) == 0) {
+    module->file_stamp = xa_file_stamp(&status);
+  }
+  return copy_record(module, name, path);
+}
+
+static struct record *copy_with_path(struct xa_module *module, const char *name) {
   if (module->start == getauxval(AT_SYSINFO_EHDR)) return copy_record(module, name, "[vdso]");
-  char *path = xa_map(PATH_MAX); /* Too much for the stacks that we may be on. */
-  bool resolved = path && xa_path_resolve(module, name, path);
-  struct record *record = copy_record(module, name, resolved ? path : name);
-  xa_unmap(path, PATH_MAX);
+  if (name[0] == '/') return copy_with_file(module, name, name, false);
+  struct xa_path *path = xa_map(sizeof *path); /* Too much for the stacks that we may be on. */
+  struct record *record = path && xa_path_resolve(module, name, path)
+                              ? copy_with_file(module, name, path->text, path->deleted)
+                              : copy_record(module, name, name);
+  xa_unmap(path, sizeof *path);
   return record;
 }
 

@@ -16,6 +16,10 @@ struct xa_module {
   const char *path;     /* Absolute where that can be known; "[vdso]" for the kernel's. */
   size_t build_id_size;
   uint8_t build_id[XA_BUILD_ID_MAX];
+  uint64_t file_stamp; /* Without a build id, xa_file_stamp() at first sight; 0 if unknown. */
+
+  /* From the first executable segment to the end of the last: ELF address, size, file offset. */
+  uintptr_t code_address, code_size, code_offset;
 
   /* In the module's own memory: readable only while it is loaded. */
   const ElfW(Phdr) * segments;

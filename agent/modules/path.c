@@ -5,13 +5,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static bool read_proc_link(const char *link, char path[PATH_MAX]) {
+static bool read_proc_link(const char *link, struct xa_path *found) {
+  char *path = found->text;
   static const char deleted[] = " (deleted)";
   ssize_t size = readlink(link, path, PATH_MAX);
   if (size <= 0 || size == PATH_MAX) return false;
   path[size] = '\0';
   ssize_t suffix_at = size - (ssize_t)strlen(deleted);
-  if (suffix_at > 0 && strcmp(path + suffix_at, deleted) == 0) path[suffix_at] = '\0';
+  found->deleted = suffix_at > 0 && strcmp(path + suffix_at, deleted) == 0;
+  if (found->deleted) path[suffix_at] = '\0';
   return path[0] == '/';
 }
 
@@ -24,7 +26,7 @@ static char *put_hex(char *next, uintptr_t value) {
 }
 
 /* The kernel wants a mapping's exact bounds. mprotect may have moved some, so try each segment. */
-static bool ask_kernel(const struct xa_module *module, char path[PATH_MAX]) {
+static bool ask_kernel(const struct xa_module *module, struct xa_path *path) {
   uintptr_t page_mask = getauxval(AT_PAGESZ) - 1;
   for (size_t i = 0; i < module->segment_count; i++) {
     const ElfW(Phdr) *segment = &module->segments[i];
@@ -54,11 +56,11 @@ static bool join_working_directory(const char *name, char path[PATH_MAX]) {
   return true;
 }
 
-bool xa_path_resolve(const struct xa_module *module, const char *name, char path[PATH_MAX]) {
+bool xa_path_resolve(const struct xa_module *module, const char *name, struct xa_path *path) {
   if (name[0] == '\0') {
     /* After `ld.so ./program` there is no interpreter, and the link names the loader. */
     if (getauxval(AT_BASE) != 0 && read_proc_link("/proc/self/exe", path)) return true;
     name = (const char *)getauxval(AT_EXECFN);
   }
-  return ask_kernel(module, path) || (name && join_working_directory(name, path));
+  return ask_kernel(module, path) || (name && join_working_directory(name, path->text));
 }

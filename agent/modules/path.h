@@ -6,6 +6,11 @@
 
 #include "agent/modules/modules.h"
 
+struct xa_path {
+  char text[PATH_MAX];
+  bool deleted; /* Whatever has this name now is another file. */
+};
+
 /* Writes an absolute path for the module that the loader calls `name`, which is "" for the
  * executable. Context: any. No lock, no malloc; may change errno. */
-bool xa_path_resolve(const struct xa_module *module, const char *name, char path[PATH_MAX]);
+bool xa_path_resolve(const struct xa_module *module, const char *name, struct xa_path *path);

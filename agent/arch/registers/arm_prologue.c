@@ -1,0 +1,132 @@
+/* A function that makes a call has saved lr, so the nearest `push {..., lr}` before a call site is
+ * that function's own. The instructions just after it say how large the frame is. */
+#include "agent/arch/registers/arm_prologue.h"
+
+#include "agent/unwind/peek.h"
+#include "agent/unwind/tables/ehabi.h"
+
+enum { WORD = 4, LONGEST_FUNCTION = 64 * 1024, LONGEST_PROLOGUE = 32, LOOK_AHEAD = 16 };
+
+/* Masks and values of unconditional instructions. */
+struct pattern {
+  uint32_t mask, value;
+};
+
+static const struct pattern push_with_lr = {0xffffe000, 0xe92d4000};
+static const struct pattern push_any = {0xffff0000, 0xe92d0000};
+static const struct pattern pop_any = {0xffff0000, 0xe8bd0000};
+static const struct pattern vpush = {0xffbf0e00, 0xed2d0a00};
+static const struct pattern sub_sp = {0xfffff000, 0xe24dd000};
+static const struct pattern add_fp_sp = {0xfffff000, 0xe28db000};
+static const struct pattern mov_fp_sp = {0xffffffff, 0xe1a0b00d};
+static const struct pattern bx_lr = {0xffffffff, 0xe12fff1e};
+static const struct pattern plt_jump = {0xfffff000, 0xe5bcf000}; /* ldr pc, [ip, #n]! */
+static const struct pattern branch = {0xff000000, 0xea000000};
+static const struct pattern idle_sled = {0xffffffff, 0xea000005};
+
+/* These hold under any condition. */
+static const struct pattern any_branch = {0x0e000000, 0x0a000000};
+static const struct pattern any_exchange = {0x0fffffd0, 0x012fff10}; /* bx and blx */
+static const struct pattern any_multiple_on_sp = {0x0e2f0000, 0x082d0000};
+static const struct pattern any_vector_on_sp = {0x0e2f0000, 0x0c2d0000};
+static const struct pattern any_arithmetic_to_sp = {0x0c00f000, 0x0000d000};
+
+static bool is(uint32_t instruction, struct pattern pattern) {
+  return (instruction & pattern.mask) == pattern.value;
+}
+
+bool xa_arm_is_call(uint32_t instruction) {
+  bool is_bl = (instruction & 0x0f000000) == 0x0b000000;
+  bool is_blx = (instruction & 0xfe000000) == 0xfa000000;
+  bool is_blx_register = (instruction & 0x0ffffff0) == 0x012fff30;
+  return is_bl || is_blx || is_blx_register;
+}
+
+static bool moves_sp(uint32_t instruction) {
+  return is(instruction, any_multiple_on_sp) || is(instruction, any_vector_on_sp) ||
+         is(instruction, any_arithmetic_to_sp);
+}
+
+static int32_t immediate(uint32_t instruction) {
+  return (int32_t)__builtin_rotateright32(instruction & 0xff, instruction >> 7 & 0x1e);
+}
+
+bool xa_arm_is_frameless(uintptr_t pc) {
+  struct xa_peeker code = {0};
+  for (int i = 0; i < LOOK_AHEAD; i++, pc += WORD) {
+    uintptr_t next;
+    if (!xa_peek(&code, pc, WORD, &next)) return false;
+    if (is(next, push_with_lr) || is(next, bx_lr) || is(next, plt_jump)) return true;
+    if (is(next, idle_sled)) {
+      pc += 6 * WORD;
+    } else if (moves_sp(next) || xa_arm_is_call(next) || is(next, branch) ||
+               is(next, any_exchange)) {
+      return false;
+    }
+  }
+  return false;
+}
+
+/* Interrupted code may be a leaf with no push, so there the search stops at what could be the end
+ * of the function before. */
+static uintptr_t find_push(struct xa_peeker *code, uintptr_t pc, bool interrupted) {
+  for (uintptr_t at = pc - WORD; pc - at <= LONGEST_FUNCTION; at -= WORD) {
+    uintptr_t word;
+    if (!xa_peek(code, at, WORD, &word)) return 0;
+    if (is(word, push_with_lr)) return at;
+    if (interrupted && (is(word, pop_any) || is(word, bx_lr) || is(word, branch))) return 0;
+  }
+  return 0;
+}
+
+/* Follows sp down from the push, until a frame pointer takes over or the prologue is over. */
+static bool measure_frame(struct xa_peeker *code, uintptr_t at, uintptr_t pc,
+                          struct xa_rule *rule) {
+  for (int i = 0; i < LONGEST_PROLOGUE && at < pc; i++, at += WORD) {
+    uintptr_t word;
+    if (!xa_peek(code, at, WORD, &word)) return false;
+    if (i == 0 && (is(word, add_fp_sp) || is(word, mov_fp_sp))) {
+      rule->cfa_register = XA_ARM_FP;
+      if (is(word, add_fp_sp)) rule->cfa_offset -= immediate(word);
+      return true;
+    }
+    if (is(word, any_branch) || is(word, any_exchange)) break;
+    if (is(word, sub_sp) && immediate(word) >= 0 && immediate(word) < 1 << 24) {
+      rule->cfa_offset += immediate(word);
+    } else if (is(word, vpush)) {
+      rule->cfa_offset += (int32_t)(word & 0xff) * WORD;
+    } else if (moves_sp(word)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/* A variadic function first makes room for r0 to r3 next to its stacked arguments. */
+static int32_t argument_room(uint32_t before_push) {
+  if (is(before_push, sub_sp) && (uint32_t)immediate(before_push) <= 4 * WORD) {
+    return immediate(before_push);
+  }
+  bool pushes_arguments = is(before_push, push_any) && (before_push & 0xfff0) == 0;
+  return pushes_arguments ? __builtin_popcount(before_push & 0xf) * WORD : 0;
+}
+
+bool xa_arm_read_prologue(uintptr_t pc, bool interrupted, struct xa_rule *rule) {
+  struct xa_peeker code = {0};
+  uintptr_t at = find_push(&code, pc, interrupted);
+  uintptr_t push, before;
+  if (!at || !xa_peek(&code, at, WORD, &push) || !xa_peek(&code, at - WORD, WORD, &before)) {
+    return false;
+  }
+  uint32_t mask = push & 0xffff;
+  *rule = (struct xa_rule){
+      .cfa_register = XA_ARM_SP,
+      .cfa_offset = argument_room(before) + __builtin_popcount(mask) * WORD,
+      .return_register = XA_ARM_LR,
+      .flags = XA_RULE_DOUBTFUL,
+  };
+  for (int32_t offset = -rule->cfa_offset; mask != 0; mask &= mask - 1, offset += WORD) {
+    xa_rule_set(rule, __builtin_ctz(mask), XA_RESTORE_AT_OFFSET, offset);
+  }
+  return measure_frame(&code, at + WORD, pc, rule);
+}
