@@ -38,8 +38,9 @@ uint32_t xa_window_instruction(struct xa_window *window, xa_frame frame);
 uint32_t xa_window_function(struct xa_window *window, xa_frame frame);
 uint32_t xa_window_marker(struct xa_window *window, const char *name);
 
-/* Merges with an equal stack and labels. A sample that does not fit is counted as lost, and false
- * is returned. */
+/* Merges with an equal stack and labels. When memory runs short, or a location is 0, the values
+ * go to a shorter stack that ends in a marker, so totals hold. False if even that failed. Either
+ * loss is counted. */
 bool xa_window_add(struct xa_window *window, const struct xa_window_sample *sample);
 
 /* Adds the health comment `key=value`. */

@@ -37,7 +37,7 @@ static uint32_t copy_mapping(struct xa_copier *copier, uint32_t id) {
   return copier->mappings[id];
 }
 
-static uint32_t copy_function(struct xa_copier *copier, uint32_t id) {
+uint32_t xa_copy_function(struct xa_copier *copier, uint32_t id) {
   if (copier->functions[id] != 0) return copier->functions[id];
   struct xa_function function = copier->from->functions[id - 1];
   if (translate(copier, &function.name) && translate(copier, &function.system_name) &&
@@ -55,7 +55,7 @@ uint32_t xa_copy_location(struct xa_copier *copier, uint32_t location) {
   if (!XA_RESERVE(copier->lines, copier->line_capacity, original->line_count)) return 0;
   for (size_t i = 0; i < original->line_count; i++) {
     struct xa_line line = copier->from->lines[original->first_line + i];
-    copier->lines[i] = (struct xa_line){copy_function(copier, line.function), line.line};
+    copier->lines[i] = (struct xa_line){xa_copy_function(copier, line.function), line.line};
   }
   copier->locations[location] = xa_profile_add_location(copier->to, mapping, original->address,
                                                         copier->lines, original->line_count);

@@ -16,6 +16,7 @@ void xa_copier_free(struct xa_copier *copier);
 
 /* Each takes ids of `from` and returns ids of `to`. A stack lasts until the copier's next use. */
 xa_string xa_copy_string(struct xa_copier *copier, xa_string string);
+uint32_t xa_copy_function(struct xa_copier *copier, uint32_t id);
 uint32_t xa_copy_location(struct xa_copier *copier, uint32_t location);
 const uint32_t *xa_copy_stack(struct xa_copier *copier, const struct xa_sample *sample);
 

@@ -165,28 +165,48 @@ static bool is_location(const void *argument, uint32_t id) {
   return true;
 }
 
+static bool reserve_lines(struct xa_profile *profile, const struct xa_line *lines, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (lines[i].function == 0) return false;
+  }
+  bool fits =
+      count <= UINT32_MAX - profile->line_count &&
+      XA_RESERVE(profile->lines, profile->store->line_capacity, profile->line_count + count);
+  return xa_profile_got_memory(profile, fits);
+}
+
+static uint32_t append_location(struct xa_profile *profile, uint32_t hash, uint32_t mapping,
+                                uint64_t address) {
+  struct xa_profile_store *store = profile->store;
+  bool fits = xa_index_reserve(&store->location_index) &&
+              XA_RESERVE(profile->locations, store->location_capacity, profile->location_count + 1);
+  if (!xa_profile_got_memory(profile, fits)) return 0;
+  profile->locations[profile->location_count++] =
+      (struct xa_location){.address = address, .mapping = mapping};
+  return xa_index_append(&store->location_index, hash);
+}
+
 uint32_t xa_profile_add_location(struct xa_profile *profile, uint32_t mapping, uint64_t address,
                                  const struct xa_line *lines, size_t line_count) {
-  for (size_t i = 0; i < line_count; i++) {
-    if (lines[i].function == 0) return 0;
-  }
-  struct xa_profile_store *store = profile->store;
   struct wanted_location wanted = {profile, mapping, address, lines, line_count};
   uint32_t hash = hash_location(&wanted);
-  uint32_t id = xa_index_find(&store->location_index, hash, is_location, &wanted);
+  uint32_t id = xa_index_find(&profile->store->location_index, hash, is_location, &wanted);
   if (id != 0) return id;
+  if (!reserve_lines(profile, lines, line_count)) return 0;
+  id = append_location(profile, hash, mapping, address);
+  return id != 0 && xa_profile_name_location(profile, id, lines, line_count) ? id : 0;
+}
 
-  bool fits =
-      line_count <= UINT32_MAX - profile->line_count && xa_index_reserve(&store->location_index) &&
-      XA_RESERVE(profile->locations, store->location_capacity, profile->location_count + 1) &&
-      XA_RESERVE(profile->lines, store->line_capacity, profile->line_count + line_count);
-  if (!xa_profile_got_memory(profile, fits)) return 0;
-  profile->locations[profile->location_count++] = (struct xa_location){
-      .address = address,
-      .mapping = mapping,
-      .first_line = (uint32_t)profile->line_count,
-      .line_count = (uint32_t)line_count,
-  };
+uint32_t xa_profile_add_unnamed_location(struct xa_profile *profile, uint64_t address) {
+  /* Filed under a hash that no search will compute. */
+  return append_location(profile, (uint32_t)xa_hash_mix(0, profile->location_count), 0, address);
+}
+
+bool xa_profile_name_location(struct xa_profile *profile, uint32_t location,
+                              const struct xa_line *lines, size_t line_count) {
+  if (!reserve_lines(profile, lines, line_count)) return false;
+  profile->locations[location - 1].first_line = (uint32_t)profile->line_count;
+  profile->locations[location - 1].line_count = (uint32_t)line_count;
   for (size_t i = 0; i < line_count; i++) profile->lines[profile->line_count++] = lines[i];
-  return xa_index_append(&store->location_index, hash);
+  return true;
 }

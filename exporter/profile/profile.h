@@ -94,6 +94,12 @@ uint32_t xa_profile_add_function(struct xa_profile *profile, const struct xa_fun
 uint32_t xa_profile_add_location(struct xa_profile *profile, uint32_t mapping, uint64_t address,
                                  const struct xa_line *lines, size_t line_count);
 
+/* For writers that learn names last: a location that is never merged with another, and a way to
+ * give it its lines, once. */
+uint32_t xa_profile_add_unnamed_location(struct xa_profile *profile, uint64_t address);
+bool xa_profile_name_location(struct xa_profile *profile, uint32_t location,
+                              const struct xa_line *lines, size_t line_count);
+
 /* Adds the values to the sample with the same stack and labels, or makes a new one. Sums saturate.
  * Fails if a location or a label's key is 0. */
 bool xa_profile_add_sample(struct xa_profile *profile, const struct xa_sample *sample);
