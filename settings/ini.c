@@ -11,7 +11,7 @@
 
 enum { LARGEST_FILE = 1 << 20 };
 
-const char *xa_ini_read_file(const char *path, struct xa_buffer *text) {
+const char *xa_read_text_file(const char *path, struct xa_buffer *text) {
   /* O_NONBLOCK: a FIFO without a writer must not hold up the host's start. */
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
   if (file < 0) return strerror(errno);

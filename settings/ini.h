@@ -19,7 +19,7 @@ struct xa_ini_reader {
 };
 
 /* NULL, or why the file could not be read. */
-const char *xa_ini_read_file(const char *path, struct xa_buffer *text);
+const char *xa_read_text_file(const char *path, struct xa_buffer *text);
 
 /* False at the end. */
 bool xa_ini_next(struct xa_ini_reader *reader, struct xa_ini_entry *entry);

@@ -62,7 +62,7 @@ static size_t index_of(size_t field) {
 
 static void read_file(struct xa_sources *sources, const char *path) {
   struct xa_buffer text = {0};
-  const char *problem = xa_ini_read_file(path, &text);
+  const char *problem = xa_read_text_file(path, &text);
   if (problem) {
     XA_SOURCES_WARN(sources, "PROFILING_CONFIG: cannot read %s: %s", path, problem);
   } else {

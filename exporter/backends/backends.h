@@ -19,7 +19,7 @@ struct xa_backend {
   const char *name;
   const char *path;
   const char *agentless_path; /* NULL unless it speaks Datadog's protocol. */
-  const char *default_url;
+  int default_port;
 
   /* Takes the window's times from the profile. `tags` are `key:value` and end with NULL. False if
    * memory ran out; free the parcel either way. */

@@ -38,7 +38,8 @@ typedef bool xa_cancelled(void *context);
 const char *xa_destination_parse(struct xa_destination *destination, const char *text);
 void xa_destination_free(struct xa_destination *destination);
 
-/* Starts a request, for xa_http_step() to finish. False, with `reply` filled in, if it could not. */
+/* Starts a request, for xa_http_step() to finish. False, with `reply` filled in, if it could not.
+ */
 bool xa_destination_begin(const struct xa_destination *destination, struct xa_http *http,
                           const struct xa_request *request, struct xa_reply *reply);
 
@@ -46,6 +47,10 @@ bool xa_destination_begin(const struct xa_destination *destination, struct xa_ht
 struct xa_reply xa_destination_post(const struct xa_destination *destination, struct xa_http *http,
                                     const struct xa_request *request, xa_cancelled *cancelled,
                                     void *context);
+
+/* The request for the first body that has not been sent. `container` may be NULL. */
+struct xa_request xa_parcel_next_request(const struct xa_parcel *parcel,
+                                         const struct xa_container *container);
 
 /* Sends the bodies from `parcel->sent` on, advancing it, until one fails. */
 struct xa_reply xa_destination_send(const struct xa_destination *destination, struct xa_http *http,

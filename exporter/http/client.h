@@ -45,8 +45,13 @@ struct xa_http {
 /* Loads libcurl if need be. False, with `reply` filled in, if the POST could not begin. */
 bool xa_http_begin(struct xa_http *http, const struct xa_post *post, struct xa_reply *reply);
 
-/* Waits at most `wait_ns` for the network. True once the POST has ended and `reply` is filled in. */
+/* Waits at most `wait_ns` for the network. True once the POST has ended and `reply` is filled in.
+ */
 bool xa_http_step(struct xa_http *http, int64_t wait_ns, struct xa_reply *reply);
 
 /* Abandons any POST and closes every descriptor. The client can be used again. */
 void xa_http_close(struct xa_http *http);
+
+/* For a forked child, where the descriptors' numbers are the host's: drops the client without
+ * closing anything. */
+void xa_http_forget(struct xa_http *http);

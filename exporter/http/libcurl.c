@@ -1,0 +1,52 @@
+#include "exporter/http/libcurl.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "base/macros.h"
+#include "exporter/fork/gate.h"
+
+static const char *const library_names[] = {"libcurl.so.4", "libcurl-gnutls.so.4"};
+
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+static struct xa_libcurl functions;
+static atomic_bool loaded;
+
+/* NULL, or what went wrong. */
+static const char *load(const char *library_name) {
+  void *library = dlopen(library_name, RTLD_NOW | RTLD_LOCAL);
+  if (!library) return dlerror();
+#define FIND(name)                                                            \
+  functions.name = (__typeof__(functions.name))dlsym(library, "curl_" #name); \
+  complete &= functions.name != NULL;
+  bool complete = true;
+  XA_CURL_FUNCTIONS(FIND)
+#undef FIND
+  if (!complete) return "it is older than 7.66";
+  CURLcode code = functions.global_init(CURL_GLOBAL_DEFAULT);
+  return code == CURLE_OK ? NULL : functions.easy_strerror(code);
+}
+
+const struct xa_libcurl *xa_libcurl_load(char *problem, size_t problem_size) {
+  if (xa_fork_gate_was_forced()) {
+    (void)snprintf(problem, problem_size,
+                   "this process was forked in the middle of a libcurl call");
+    return NULL;
+  }
+  pthread_mutex_lock(&loading);
+  for (size_t i = 0; i < XA_LENGTH(library_names) && !atomic_load(&loaded); i++) {
+    const char *reason = load(library_names[i]);
+    atomic_store(&loaded, !reason);
+    if (reason && i == 0) {
+      (void)snprintf(problem, problem_size, "cannot load libcurl (Debian's libcurl4): %s", reason);
+    }
+  }
+  pthread_mutex_unlock(&loading);
+  return atomic_load(&loaded) ? &functions : NULL;
+}
+
+bool xa_libcurl_is_loaded(void) {
+  return atomic_load(&loaded);
+}

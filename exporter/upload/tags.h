@@ -1,0 +1,8 @@
+/* The tags of an upload: who the process is, and what the settings add. */
+#pragma once
+
+#include "exporter/profile/profile.h"
+#include "settings/settings.h"
+
+/* A list that ends with NULL, for xa_free(); NULL if memory ran out. The service comes first. */
+const char **xa_upload_tags(const struct xa_settings *settings, const struct xa_profile *profile);
