@@ -16,12 +16,12 @@ def c_library(name, copts = [], **kwargs):
 def c_binary(name, copts = [], **kwargs):
     native.cc_binary(name = name, copts = COPTS + copts, **kwargs)
 
-def criterion_test(name, copts = [], linkopts = [], size = "small", **kwargs):
+def criterion_test(name, copts = [], deps = [], size = "small", **kwargs):
     native.cc_test(
         name = name,
         copts = COPTS + copts,
-        linkopts = ["-lcriterion"] + linkopts,
         linkstatic = True,
         size = size,
+        deps = deps + ["//tests/support:criterion"],
         **kwargs
     )

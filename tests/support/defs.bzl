@@ -212,6 +212,7 @@ def fuzz_test(name, srcs = None, corpus = [], dictionary = None, seconds = 3, co
         copts = COPTS + copts,
         linkopts = linkopts + ["-fsanitize=fuzzer"],
         tags = ["manual"],
+        target_compatible_with = ["@platforms//cpu:x86_64"],
         **kwargs
     )
     _fuzzer_test(

@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# The Debian 12 packages that this project uses, by purpose. Source this, then call, for example,
+#   install_packages build demo
+# Those of the ARM sysroots are in scripts/sysroot.
+
+packages_for() {
+  case $1 in
+    build)
+      echo bazel-bootstrap clang-19 lld-19 llvm-19 libc6-dev nanopb libnanopb-dev zlib1g-dev \
+        libcurl4-openssl-dev libdw-dev libiberty-dev \
+        libjansson-dev libmicrohttpd-dev libsqlite3-dev libzstd-dev
+      ;;
+    demo)
+      echo curl
+      ;;
+    test)
+      echo libcriterion-dev qemu-user clang-14 clang-16 libclang-rt-19-dev libstdc++-12-dev \
+        binutils g++ pkg-config libjemalloc-dev libmimalloc-dev libgoogle-perftools-dev \
+        curl openssl libssl-dev golang-go jq
+      ;;
+    lint)
+      echo clang-format-19 clang-tidy-19 shellcheck git jq
+      # Node's own packages bring npm with them, and conflict with Debian's.
+      command -v npm >/dev/null || echo npm
+      ;;
+    bench)
+      echo libclang-rt-19-dev libjemalloc-dev libgoogle-perftools-dev hyperfine
+      ;;
+    *)
+      echo "no such group of packages: $1" >&2
+      return 1
+      ;;
+  esac
+}
+
+is_installed() {
+  [[ $(dpkg-query --show --showformat='${db:Status-Status} ' "$1" 2>/dev/null) =~ (^| )installed ]]
+}
+
+has_debian_packages() {
+  command -v apt-get >/dev/null && grep -qsE '^ID(_LIKE)?=.*debian' /etc/os-release
+}
+
+# None of the packages is a service, so nothing is started. Nothing is removed either.
+apt_install() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+    apt-get -qq -o DPkg::Lock::Timeout=300 -o Acquire::Retries=3 -o Dpkg::Use-Pty=0)
+  if ((EUID == 0)); then
+    echo "Installing: $*"
+  elif command -v sudo >/dev/null; then
+    echo "Installing, through sudo: $*"
+    apt=(sudo "${apt[@]}")
+  else
+    echo "Some packages are missing and there is no sudo. As root, run: apt-get install $*"
+    return 1
+  fi
+  # A source that has nothing to do with us may be broken. If one of ours is, the next step says so.
+  "${apt[@]}" update || true
+  "${apt[@]}" install -y --no-install-recommends --no-remove "$@" >/dev/null
+}
+
+# Installs what is missing for the given purposes. Prints only to stderr.
+install_packages() {
+  local purpose list="" package packages missing=()
+  for purpose; do
+    list+=" $(packages_for "$purpose")" || return
+  done
+  mapfile -t packages < <(xargs -n1 <<<"$list" | sort -u)
+  if ! has_debian_packages; then
+    echo "This is not Debian, so nothing is installed. You need the equivalents of: ${packages[*]}" >&2
+    return
+  fi
+  for package in "${packages[@]}"; do
+    # Debian's would take the place of a Bazel that the user chose.
+    if [[ $package == bazel-bootstrap ]] && command -v bazel >/dev/null; then continue; fi
+    is_installed "$package" || missing+=("$package")
+  done
+  if ((${#missing[@]} > 0)); then apt_install "${missing[@]}" >&2; fi
+}
