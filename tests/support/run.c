@@ -29,8 +29,8 @@ static size_t list_length(const char *const *list) {
 const char *const *xt_join(const char *const *first, const char *const *second) {
   size_t first_length = list_length(first), second_length = list_length(second);
   const char **joined = xt_alloc((first_length + second_length + 1) * sizeof *joined);
-  for (size_t i = 0; i < first_length; i++) joined[i] = first[i];
-  for (size_t i = 0; i < second_length; i++) joined[first_length + i] = second[i];
+  if (first) memcpy(joined, first, first_length * sizeof *joined);
+  if (second) memcpy(joined + first_length, second, second_length * sizeof *joined);
   return joined;
 }
 

@@ -1,6 +1,7 @@
 /* Lets Criterion run under TSan. Its runner maps memory for each case at 0x200000000000 plus 16 MiB
  * times a number from rand_r(), and TSan refuses nearly all of those addresses. So, in the runner
- * alone, rand_r() leads to 0x580000000000 and the TiB above it, which TSan leaves to the program. */
+ * alone, rand_r() leads to 0x580000000000 and the TiB above it, which TSan leaves to the program.
+ */
 #include <criterion/criterion.h>
 #include <criterion/hooks.h>
 #include <dlfcn.h>
