@@ -1,0 +1,28 @@
+/* The allocator that the host would have had without the agent. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/macros.h"
+
+struct xa_allocator {
+  void *(*malloc)(size_t size);
+  void (*free)(void *block);
+  void *(*calloc)(size_t count, size_t size);
+  void *(*realloc)(void *block, size_t size);
+  int (*posix_memalign)(void **block, size_t alignment, size_t size);
+  void *(*aligned_alloc)(size_t alignment, size_t size);
+  void *(*memalign)(size_t alignment, size_t size);
+  void *(*valloc)(size_t size);
+  void *(*pvalloc)(size_t size);
+};
+
+/* Callable at any time: the first call finds the real functions. That is before a second thread
+ * exists, since starting one allocates, so the table needs no atomics. */
+extern XA_HIDDEN struct xa_allocator xa_next_allocator;
+
+/* The definition of `name` that follows the agent's, or the one that the host uses; NULL if there
+ * is none. Both leave no trace in errno or the profile, and no error for dlerror(). But they clear
+ * one that is pending, so look everything up by the time that the constructors have run. */
+void *xa_next_symbol(const char *name);
+void *xa_global_symbol(const char *name);
