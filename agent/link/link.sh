@@ -24,7 +24,7 @@ trap 'rm -rf "$scratch"' EXIT
 # by which the unwinder tells our frames from the program's.
 echo 'SECTIONS { xa_text : { *(.text .text.*) } }' >"$scratch/sections.ld"
 "$tools/llvm-nm" --dynamic --defined-only --format=just-symbols "$SHARED" >"$scratch/exports"
-"$CC" "${flags[@]}" -r -nostdlib -fno-sanitize=all -Wl,--build-id=none,-Bstatic \
+"$CC" "${flags[@]}" -r -nostdlib -Qunused-arguments -fno-sanitize=all -Wl,--build-id=none,-Bstatic \
   -T "$scratch/sections.ld" -o "$scratch/xray_agent.o" "${objects[@]}" "${folded[@]}"
 "$tools/llvm-objcopy" --keep-global-symbols="$scratch/exports" \
   --weaken-symbols="$scratch/exports" "$scratch/xray_agent.o"

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
@@ -84,15 +83,18 @@ void xa_threads_adopt_new(struct xa_thread *record) {
   if (role == HOST) rounds_left = destructor_rounds;
 }
 
-bool xa_threads_start(void (*on_end)(void)) {
+bool xa_threads_prepare(void (*on_end)(void)) {
   if (pthread_key_create(&end_key, on_destructor_round) != 0) return false;
   after_end = on_end;
   if (dlsym(RTLD_DEFAULT, "__tsan_init")) destructor_rounds--;
   glibc_thread_count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
   dlerror(); /* The host must not find our failures there. */
+  return true;
+}
+
+void xa_threads_start(void) {
   atomic_store(&tracking, true);
   xa_threads_adopt_new(NULL);
-  return true;
 }
 
 bool xa_threads_are_tracked(void) {
@@ -122,7 +124,7 @@ static int count_all(void) {
   if (glibc_thread_count) return (int)atomic_load(glibc_thread_count);
   /* The folder has a link for each thread, and a main thread that has ended keeps its own. */
   struct stat status;
-  if (stat("/proc/self/task", &status) != 0) return INT_MAX;
+  if (stat("/proc/self/task", &status) != 0) return XA_THREADS_UNKNOWN;
   int count = (int)status.st_nlink - 2;
   return stat("/proc/self/cwd", &status) != 0 && errno == ENOENT ? count - 1 : count;
 }
@@ -132,7 +134,7 @@ int xa_threads_count_host(void) {
   unsigned begun = atomic_load(&agent_threads_begun);
   int all = count_all();
   int ours = (int)(begun - atomic_load(&agent_threads_ended));
-  return all == INT_MAX ? all : all - ours;
+  return all == XA_THREADS_UNKNOWN ? all : all - ours;
 }
 
 int xa_threads_count_agent(void) {

@@ -1,13 +1,17 @@
 /* The runtime's side of thread tracking: whose a thread is, and how many are the host's. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 
 #include "agent/threads/threads.h"
 
-/* Begins to track threads, with the caller. `on_end` runs on each host thread after the
- * `thread_end` hooks. False if the process has no thread-specific key left. */
-bool xa_threads_start(void (*on_end)(void));
+/* `on_end` will run on each host thread after the `thread_end` hooks. False if the process has no
+ * thread-specific key left. */
+bool xa_threads_prepare(void (*on_end)(void));
+
+/* Begins to track threads, with the caller. The list of features must be complete. */
+void xa_threads_start(void);
 bool xa_threads_are_tracked(void);
 
 /* Adopts a thread that has run none of the host's code yet; it takes over `record`. */
@@ -21,7 +25,10 @@ bool xa_threads_is_agent(void);
 /* Makes an agent's thread an ordinary one, that has not been adopted yet. */
 void xa_threads_discharge(void);
 
-/* How many threads the host has; never too few. INT_MAX if that cannot be told. */
+#define XA_THREADS_UNKNOWN INT_MAX
+
+/* How many threads the host has, or XA_THREADS_UNKNOWN. Never too few, and too many only for the
+ * moment that a thread of ours takes to start or end. */
 int xa_threads_count_host(void);
 
 /* How many threads the agent has. */

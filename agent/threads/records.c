@@ -45,6 +45,7 @@ static struct xa_thread *claim_in(struct chunk *chunk) {
     size_t reach = atomic_load(&chunk->reach);
     while (reach <= i && !atomic_compare_exchange_weak(&chunk->reach, &reach, i + 1)) continue;
     atomic_store(&thread->name_version, 0);
+    thread->task = (struct xa_thread_task){0};
     return thread;
   }
   return NULL;
@@ -139,6 +140,10 @@ struct xa_thread *xa_thread_hold(void) {
 
 void xa_thread_release(struct xa_thread *thread) {
   if (thread) atomic_fetch_sub(&thread->holders, 1);
+}
+
+size_t xa_thread_stack_size(void) {
+  return own_record ? own_record->task.stack_size : 0;
 }
 
 pid_t xa_thread_id(const struct xa_thread *thread) {

@@ -12,6 +12,7 @@ struct xa_thread_task {
   void *(*posix)(void *);
   int (*c11)(void *);
   void *argument;
+  size_t stack_size;
 };
 
 struct xa_thread {

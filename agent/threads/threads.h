@@ -3,12 +3,17 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/types.h>
 
 /* Runs the `thread_start` hooks on this thread unless they have run, and arranges for `thread_end`.
  * False on the agent's threads, before the agent has started, and after `thread_end`.
  * Context: any. No lock, no malloc, errno kept. */
 bool xa_threads_adopt(void);
+
+/* The size of stack that the calling thread was created with; 0 if that is not known, as on the
+ * main thread. Context: any, from the `thread_start` hooks on. */
+size_t xa_thread_stack_size(void);
 
 /* A host thread's id and current name, readable from any thread, also after it has ended.
  * Context, for all four functions: any. No lock, no malloc, errno kept. NULL is a valid record. */

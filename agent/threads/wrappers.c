@@ -36,10 +36,21 @@ static void *begin_agent_thread(void *record) {
   return task.posix(task.argument);
 }
 
+/* Attributes that set no size report the default. */
+static size_t stack_size_of(const pthread_attr_t *attributes) {
+  pthread_attr_t defaults;
+  pthread_attr_init(&defaults);
+  size_t size = 0;
+  pthread_attr_getstacksize(attributes ? attributes : &defaults, &size);
+  pthread_attr_destroy(&defaults);
+  return size;
+}
+
 /* NULL if the thread is to start unseen. It can still be adopted later. */
-static struct xa_thread *record_for(struct xa_thread_task task) {
+static struct xa_thread *record_for(const pthread_attr_t *attributes, struct xa_thread_task task) {
   if (!xa_threads_are_tracked()) return NULL;
   if (xa_guard_is_held() && !xa_threads_is_agent()) return NULL;
+  task.stack_size = stack_size_of(attributes);
   struct xa_thread *record = xa_records_claim();
   if (record) record->task = task;
   return record;
@@ -52,7 +63,7 @@ XA_WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attribute
                               void *(*run)(void *), void *argument) {
   if (!xa_guard_is_held()) xa_runtime_host_creates_thread();
   struct xa_thread *record =
-      record_for((struct xa_thread_task){.posix = run, .argument = argument});
+      record_for(attributes, (struct xa_thread_task){.posix = run, .argument = argument});
   if (!record) return XA_NEXT(pthread_create)(thread, attributes, run, argument);
   int error = XA_NEXT(pthread_create)(
       thread, attributes, xa_threads_is_agent() ? begin_agent_thread : begin_posix_thread, record);
@@ -62,7 +73,8 @@ XA_WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attribute
 
 XA_WRAPPER int thrd_create(thrd_t *thread, thrd_start_t run, void *argument) {
   if (!xa_guard_is_held()) xa_runtime_host_creates_thread();
-  struct xa_thread *record = record_for((struct xa_thread_task){.c11 = run, .argument = argument});
+  struct xa_thread *record =
+      record_for(NULL, (struct xa_thread_task){.c11 = run, .argument = argument});
   if (!record) return XA_NEXT(thrd_create)(thread, run, argument);
   int result = XA_NEXT(thrd_create)(thread, begin_c11_thread, record);
   if (result != thrd_success) xa_thread_release(record);

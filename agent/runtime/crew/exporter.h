@@ -1,0 +1,25 @@
+/* The exporter's thread: it closes a window each period, and drives the uploads in between. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "agent/runtime/crew/worker.h"
+#include "settings/settings.h"
+
+extern struct xa_worker xa_exporter;
+
+/* `after_load` is as for xa_uploader_new(). False if memory ran out. */
+bool xa_exporter_prepare(const struct xa_settings *settings, void (*after_load)(void));
+
+/* Opens the process's first window. Context: while the thread does not run. */
+void xa_exporter_begin(void);
+
+/* Has the window closed and sent now. Returns 0, -EIO or -ETIMEDOUT. */
+int xa_exporter_flush(void);
+
+/* Has the last window sent, and waits for that until the monotonic deadline. Afterwards the thread
+ * calls into no library again. False if the deadline came first. */
+bool xa_exporter_finish(int64_t deadline_ns);
+
+void xa_exporter_after_fork_in_child(void);

@@ -1,0 +1,54 @@
+#include "agent/runtime/process/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "agent/threads/lifecycle.h"
+#include "agent/threads/next.h"
+#include "base/memory.h"
+
+XA_DECLARE_NEXT(getenv)
+
+static char **snapshot;
+
+/* The text is copied too: servers overwrite it to change their title in ps. */
+bool xa_environment_snapshot(void) {
+  size_t count = 0;
+  size_t text_size = 0;
+  for (; environ && environ[count]; count++) text_size += strlen(environ[count]) + 1;
+  snapshot = (char **)xa_alloc((count + 1) * sizeof *snapshot + text_size);
+  if (!snapshot) return false;
+  char *text = (char *)(snapshot + count + 1);
+  for (size_t i = 0; i < count; i++) {
+    snapshot[i] = text;
+    text = stpcpy(text, environ[i]) + 1;
+  }
+  return true;
+}
+
+/* Calls nothing, as a sanitizer may ask before its own string functions are ready. */
+static char *search(char **variables, const char *name) {
+  for (; variables && *variables && *name; variables++) {
+    size_t same = 0;
+    while (name[same] && name[same] == (*variables)[same]) same++;
+    if (!name[same] && (*variables)[same] == '=') return *variables + same + 1;
+  }
+  return NULL;
+}
+
+static char *look_up(const char *name) {
+  if (xa_threads_is_agent()) return search(snapshot, name);
+  /* Allocators ask while they start, when dlsym would call them back. */
+  __typeof__(&getenv) next = (__typeof__(&getenv))atomic_load(&next_getenv);
+  return next ? next(name) : search(environ, name);
+}
+
+XA_WRAPPER char *getenv(const char *name) {
+  return look_up(name);
+}
+
+XA_WRAPPER char *secure_getenv(const char *name) {
+  return getauxval(AT_SECURE) ? NULL : look_up(name);
+}
