@@ -107,7 +107,13 @@ _clang_config = rule(
 )
 
 def clang_toolchain(name, cpu, sysroot = ""):
-    """A cc_toolchain for `cpu`, with the machine's own libraries unless `sysroot` is given."""
+    """Declares a cc_toolchain.
+
+    Args:
+      name: Its name.
+      cpu: x86_64, aarch64 or armhf.
+      sysroot: An absolute path. Without it, the machine's own libraries are used.
+    """
     nothing = name + "_no_files"
     native.filegroup(name = nothing)
     _clang_config(name = name + "_config", cpu = cpu, sysroot = sysroot)

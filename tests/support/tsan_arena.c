@@ -1,26 +1,19 @@
-/* Lets Criterion run under TSan. Its runner maps memory for each case at 0x200000000000 plus 16 MiB
- * times a number from rand_r(), and TSan refuses nearly all of those addresses. So, in the runner
- * alone, rand_r() leads to 0x580000000000 and the TiB above it, which TSan leaves to the program.
- */
-#include <criterion/criterion.h>
-#include <criterion/hooks.h>
+/* Lets Criterion run under TSan. It maps memory at 0x200000000000 plus 16 MiB times a number from
+ * rand_r(), and TSan has reserved nearly all of those addresses. So, for Criterion alone, rand_r()
+ * leads to the TiB at 0x580000000000, which TSan leaves to the program. */
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/macros.h"
 
 #if __has_feature(thread_sanitizer)
 
-static bool in_runner;
-
-ReportHook(PRE_ALL)(struct criterion_test_set *tests) {
-  (void)tests;
-  in_runner = true;
-}
-
 XA_EXPORT int rand_r(unsigned *seed) {
-  int (*next)(unsigned *) = (int (*)(unsigned *))dlsym(RTLD_NEXT, "rand_r");
-  return in_runner ? 0x380000 + next(seed) % 0x10000 : next(seed);
+  int number = ((int (*)(unsigned *))dlsym(RTLD_NEXT, "rand_r"))(seed);
+  Dl_info caller;
+  if (!dladdr(__builtin_return_address(0), &caller)) return number;
+  return strstr(caller.dli_fname, "/libcriterion.") ? 0x380000 + number % 0x10000 : number;
 }
 
 #endif
