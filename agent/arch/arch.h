@@ -1,0 +1,103 @@
+/* All that the agent knows of a CPU's instructions. Each folder beside this file implements it.
+ *
+ * A patched sled jumps to its stub, which calls a trampoline, which calls a hook (hooks.h). Stubs
+ * lie in an area near their module:   header | a hook stub for each sled | count stubs          */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "agent/arch/hooks.h"
+#include "agent/sleds/map.h"
+
+/* Each cpu.h defines:
+ *   XA_ARCH_AREA_HEADER_SIZE, XA_ARCH_HOOK_STUB_SIZE, XA_ARCH_COUNT_STUB_SIZE   in bytes
+ *   XA_ARCH_BRANCH_REACH    how far a sled can jump
+ *   XA_ARCH_LONGEST_SLED    bytes that may be read at a sled
+ *   XA_ARCH_SWITCH_STEPS    see xa_arch_switch_sled()
+ *   uint64_t xa_arch_ticks(void)               the cycle counter, if xa_arch_has_ticks()
+ *   uintptr_t xa_arch_witness(uintptr_t sp)    a word that stays the same for as long as the call
+ *                                              entered at `sp` lasts, or else a constant */
+#if defined(__x86_64__)
+#include "agent/arch/x86_64/cpu.h"
+#elif defined(__aarch64__)
+#include "agent/arch/aarch64/cpu.h"
+#elif defined(__arm__)
+#include "agent/arch/arm/cpu.h"
+#endif
+
+enum xa_sled_action {
+  XA_SLED_UNTOUCHED, /* As the compiler left it. No sled goes back to this. */
+  XA_SLED_OFF,
+  XA_SLED_HOOK,
+  XA_SLED_COUNT_BY_STUB, /* Entry sleds only. */
+  XA_SLED_COUNT_INLINE,  /* Entry sleds only, where xa_arch_can_count_inline(). */
+};
+
+struct xa_sled_setting {
+  uint8_t action;      /* An xa_sled_action. */
+  uint8_t inline_slot; /* For XA_SLED_COUNT_INLINE; otherwise 0. */
+};
+
+struct xa_sled_site {
+  uintptr_t address;
+  enum xa_sled_kind kind;
+  uint32_t function;
+  uintptr_t area, hook_stub;
+  uintptr_t count_stub; /* 0 until the function has one. */
+};
+
+/* What a scan of a function's code suggests. It may err only toward true. */
+struct xa_code_traits {
+  bool loops_to_entry; /* A branch leads back to the entry sled, which then fires each time. */
+  bool calls_out;      /* Looked for only if it loops to its entry. */
+};
+
+/* Once, before anything else here. */
+void xa_arch_start(void);
+
+/* Whether xa_arch_ticks() is allowed, steady, and the same on all cores. */
+bool xa_arch_has_ticks(void);
+
+/* Runs `work` with the registers that trampolines leave alone saved around it, so that a hook may
+ * reach libc or a user's code. It does not keep errno. */
+void xa_arch_call_out(void (*work)(void *), void *argument);
+
+/* Bits that mprotect() must be given, beside read and execute, for this module's code. */
+int xa_arch_extra_protection(const ElfW(Phdr) * segments, size_t count, uintptr_t bias);
+
+/* Whether other cores may run rewritten code without membarrier(), once they have been interrupted
+ * by a change of page protection. */
+bool xa_arch_interrupt_resynchronises(void);
+
+/* Scans the `size` bytes from an untouched entry sled on. */
+struct xa_code_traits xa_arch_scan(uintptr_t sled, size_t size);
+
+/* These write code that nothing leads to yet, and clean the caches for it. The hook stub is written
+ * while the sled is untouched. A count stub adds 1 to xa_counter_pages' counter number `counter`,
+ * safely against signals, or goes on to the hook stub if that page is missing. */
+void xa_arch_write_area_header(uintptr_t area);
+void xa_arch_write_hook_stub(const struct xa_sled_site *site);
+void xa_arch_write_count_stub(const struct xa_sled_site *site, uint32_t counter);
+
+/* Whether the sled can be made to lead to its stubs. */
+bool xa_arch_can_reach(const struct xa_sled_site *site);
+bool xa_arch_can_count_inline(uintptr_t sled);
+
+/* Whether the sled's bytes are those of `setting`, and not a debugger's or another runtime's. A
+ * sled that has been switched never again passes for untouched. */
+bool xa_arch_sled_holds(const struct xa_sled_site *site, struct xa_sled_setting setting);
+
+/* Takes a sled that threads may be running from one setting to another. Call it for each `step`
+ * below XA_ARCH_SWITCH_STEPS, and resynchronise all cores after a step that returns true, which
+ * means that it wrote. At every moment an entry sled that is going between hooking and counting
+ * does one of the two. */
+bool xa_arch_switch_sled(const struct xa_sled_site *site, struct xa_sled_setting from,
+                         struct xa_sled_setting to, int step);
+
+/* For a thread interrupted at `*pc`, inside the stub that starts at `stub`: rewrites both registers
+ * to what they are at the sled. Context: a signal handler. */
+void xa_arch_unwind_hook_stub(uintptr_t stub, uintptr_t *pc, uintptr_t *sp);
+void xa_arch_unwind_count_stub(uintptr_t stub, uintptr_t *pc, uintptr_t *sp);

@@ -1,0 +1,13 @@
+"""Flags for code that runs under a trampoline: see hooks.h."""
+
+HOOK_COPTS = [
+    # Keeps the compiler from turning loops into calls of memset or memcpy.
+    "-fno-builtin",
+] + select({
+    "@platforms//cpu:armv7": ["-mno-implicit-float"],
+    "@platforms//cpu:aarch64": [
+        "-mgeneral-regs-only",
+        "-mno-outline-atomics",
+    ],
+    "@platforms//cpu:x86_64": ["-mgeneral-regs-only"],
+})

@@ -1,0 +1,46 @@
+#include <cpuid.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "agent/arch/arch.h"
+
+/* Read by xa_arch_call_out() in trampoline.S. */
+bool xa_has_xsave;
+
+void xa_arch_start(void) {
+  unsigned a, b, c = 0, d;
+  __get_cpuid(1, &a, &b, &c, &d);
+  xa_has_xsave = (c & bit_OSXSAVE) != 0;
+}
+
+static bool has_invariant_tsc(void) {
+  const unsigned power_leaf = 0x80000007, invariant = 1U << 8;
+  unsigned a, b, c, d = 0;
+  __get_cpuid(power_leaf, &a, &b, &c, &d);
+  return (d & invariant) != 0;
+}
+
+/* The kernel takes the TSC off this list when it finds it unstable, whichever clock is in use. */
+bool xa_arch_has_ticks(void) {
+  int file = open("/sys/devices/system/clocksource/clocksource0/available_clocksource",
+                  O_RDONLY | O_CLOEXEC);
+  if (file < 0) return has_invariant_tsc();
+  char list[256] = " ";
+  ssize_t size = read(file, list + 1, sizeof list - 2);
+  close(file);
+  return size > 0 ? strstr(list, " tsc ") != NULL : has_invariant_tsc();
+}
+
+int xa_arch_extra_protection(const ElfW(Phdr) * segments, size_t count, uintptr_t bias) {
+  (void)segments;
+  (void)count;
+  (void)bias;
+  return 0;
+}
+
+/* Taking access from a page interrupts each core that runs the process, and the return from an
+ * interrupt is a serialising instruction. */
+bool xa_arch_interrupt_resynchronises(void) {
+  return true;
+}

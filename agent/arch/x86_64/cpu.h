@@ -1,0 +1,21 @@
+/* x86-64's part of arch.h. */
+#pragma once
+
+#include <stdint.h>
+
+#define XA_ARCH_AREA_HEADER_SIZE 64
+#define XA_ARCH_HOOK_STUB_SIZE 32
+#define XA_ARCH_COUNT_STUB_SIZE 64
+#define XA_ARCH_BRANCH_REACH ((uintptr_t)INT32_MAX - 64)
+#define XA_ARCH_LONGEST_SLED 22
+#define XA_ARCH_SWITCH_STEPS 3
+
+/* Not rdtscp: waiting for earlier instructions costs more than the few cycles that it would fix. */
+static inline uint64_t xa_arch_ticks(void) {
+  return __builtin_ia32_rdtsc();
+}
+
+/* The call's return address. */
+static inline uintptr_t xa_arch_witness(uintptr_t sp) {
+  return *(const volatile uintptr_t *)sp;
+}
