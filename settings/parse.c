@@ -110,6 +110,7 @@ static bool read_quantity(const char **text, const struct unit *units, uint64_t 
     if (is_among(*text, length, units->names)) scale = units->scale;
   }
   *text += length + strspn(*text + length, SPACES);
+  if (scale == 1 && number.fraction > 0) return false; /* 524.288 may mean thousands. */
   uint64_t whole;
   uint64_t part = (uint64_t)((number.fraction * (double)scale) + 0.5);
   return scale && !__builtin_mul_overflow(number.whole, scale, &whole) &&

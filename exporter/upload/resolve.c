@@ -40,18 +40,19 @@ static bool use_site(struct xa_destination *destination, const char *site) {
   return use_built(destination, "DD_SITE", &url);
 }
 
+/* The host may come with a scheme, a port or brackets, or be a socket. */
 static bool use_host(struct xa_destination *destination, const char *host, uint64_t port) {
-  struct xa_buffer url = {0};
   const char *scheme_end = strstr(host, "://");
   const char *name = scheme_end ? scheme_end + strlen("://") : host;
   const char *colon = strrchr(name, ':');
   bool bare_ipv6 = *name != '[' && colon != strchr(name, ':');
   bool has_port = colon && !bare_ipv6 && !strchr(colon, ']');
-  xa_buffer_printf(&url, "%.*s%s%s%s", (int)(name - host), host, bare_ipv6 ? "[" : "", name,
-                   bare_ipv6 ? "]" : "");
-  if (!has_port && !strchr(name, '/')) {
-    xa_buffer_printf(&url, ":%d", port ? (int)port : destination->backend->default_port);
-  }
+  if (has_port || *name == '/') return use(destination, "DD_AGENT_HOST", host);
+  int length = (int)strcspn(name, "/");
+  struct xa_buffer url = {0};
+  xa_buffer_append(&url, host, (size_t)(name - host));
+  xa_buffer_printf(&url, bare_ipv6 ? "[%.*s]:%d%s" : "%.*s:%d%s", length, name,
+                   port ? (int)port : destination->backend->default_port, name + length);
   return use_built(destination, "DD_AGENT_HOST", &url);
 }
 

@@ -21,7 +21,7 @@
 enum { QUEUE_SHARE = 8, MOST_SERVER_ERRORS = 10, MOST_DOUBLINGS = 16 };
 
 /* Beside the causes in replies, which are not negative. */
-enum { CAUSE_NO_TIME = -1 };
+enum { CAUSE_TOO_SLOW = -1 };
 
 struct xa_uploader {
   const struct xa_settings *settings;
@@ -70,6 +70,16 @@ static void write_file(struct xa_uploader *self, const struct xa_profile *profil
   }
 }
 
+/* After a failed upload the cause has been named, and this would add nothing. */
+static void report_overflow(struct xa_uploader *self) {
+  enum xa_log_level level =
+      self->upload_trouble.failing
+          ? XA_LOG_DEBUG
+          : xa_trouble_failed(&self->upload_trouble, CAUSE_TOO_SLOW, xa_monotonic_ns());
+  xa_log(level, "%s is not keeping up: the oldest profiles are dropped",
+         self->destination.address.name);
+}
+
 static void enqueue(struct xa_uploader *self, const struct xa_profile *profile) {
   const struct xa_backend *backend = self->destination.backend;
   struct xa_parcel parcel = {0};
@@ -79,7 +89,7 @@ static void enqueue(struct xa_uploader *self, const struct xa_profile *profile) 
   if (packed && parcel.count) {
     size_t dropped =
         xa_queue_push(&self->queue, &parcel, xa_memory_limit() / QUEUE_SHARE, self->sending);
-    if (dropped) xa_log(XA_LOG_INFO, "the upload queue is full: dropped the oldest %zu", dropped);
+    if (dropped) report_overflow(self);
     if (dropped && !self->sending) self->server_errors = 0;
     self->losses += dropped;
     return;
@@ -191,7 +201,7 @@ bool xa_uploader_drain(struct xa_uploader *uploader, int64_t deadline_ns) {
     if (left <= 0) {
       /* If uploads were failing already, that has been said. */
       struct xa_reply late = {.outcome = XA_OUTCOME_RETRY,
-                              .cause = CAUSE_NO_TIME,
+                              .cause = CAUSE_TOO_SLOW,
                               .message = "it did not answer in time"};
       if (!uploader->upload_trouble.failing) report_failure(uploader, &late);
       return false;
