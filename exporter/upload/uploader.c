@@ -40,12 +40,18 @@ struct xa_uploader {
   int64_t next_try_ns;
 };
 
+/* A proxy may speak it too. */
+static bool may_use_tls(const struct xa_destination *destination) {
+  return strncmp(destination->address.url, "https:", strlen("https:")) == 0 ||
+         !(destination->direct || destination->address.local);
+}
+
 struct xa_uploader *xa_uploader_new(const struct xa_settings *settings, void (*after_load)(void)) {
   struct xa_uploader *self = xa_alloc(sizeof *self);
   if (!self) return NULL;
   self->settings = settings;
-  self->after_load = after_load;
   self->uploads = xa_resolve_destination(settings, &self->destination);
+  if (self->uploads && may_use_tls(&self->destination)) self->after_load = after_load;
   xa_fork_gate_install();
   return self;
 }
@@ -194,8 +200,12 @@ int64_t xa_uploader_pump(struct xa_uploader *uploader) {
   return uploader->queue.count ? uploader->next_try_ns : XA_NEVER;
 }
 
-bool xa_uploader_drain(struct xa_uploader *uploader, int64_t deadline_ns) {
+void xa_uploader_retry_now(struct xa_uploader *uploader) {
   uploader->next_try_ns = 0;
+}
+
+bool xa_uploader_drain(struct xa_uploader *uploader, int64_t deadline_ns) {
+  xa_uploader_retry_now(uploader);
   while (uploader->queue.count) {
     int64_t left = deadline_ns - xa_monotonic_ns();
     if (left <= 0) {

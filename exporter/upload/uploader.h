@@ -12,8 +12,9 @@ struct xa_uploader;
 
 /* Opens nothing and loads nothing, so any thread may call it. `settings` must outlive it. Call it
  * before the host can fork: it registers the fork handlers that keep libcurl sound in a child.
- * `after_load`, if not NULL, runs once libcurl is ready: the time to register the final flush with
- * atexit again, so that it runs before the TLS library cleans up. NULL if memory ran out. */
+ * `after_load`, if not NULL, runs once libcurl is ready, if uploads may use TLS: the time to
+ * register the final flush with atexit again, so that it runs before the TLS library cleans up.
+ * NULL if memory ran out. */
 struct xa_uploader *xa_uploader_new(const struct xa_settings *settings, void (*after_load)(void));
 void xa_uploader_free(struct xa_uploader *uploader);
 
@@ -24,6 +25,9 @@ void xa_uploader_submit(struct xa_uploader *uploader, const struct xa_profile *p
 /* Moves the queue on, waiting at most 20 ms for the network. Returns the monotonic time at which to
  * call again, which may have passed already, or XA_NEVER if the queue is empty. */
 int64_t xa_uploader_pump(struct xa_uploader *uploader);
+
+/* Cuts a backoff short. */
+void xa_uploader_retry_now(struct xa_uploader *uploader);
 
 /* Tries what is queued at once, without backoff, until the monotonic deadline or the first failure.
  * True if nothing is left. */
