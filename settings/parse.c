@@ -187,7 +187,7 @@ char *xa_unquote(char *text) {
 static char **new_list(const char *text, char **copy) {
   size_t size = strlen(text) + 1;
   size_t slots = 2;
-  for (const char *next = text; *next; next++) slots += strchr("," SPACES, *next) != NULL;
+  for (const char *next = text; *next; next++) slots += *next == ',' || space_at(next);
   char **list = (char **)xa_alloc((slots * sizeof *list) + size);
   if (list) *copy = memcpy((void *)(list + slots), text, size);
   return list;
@@ -227,8 +227,8 @@ static bool starts_with_key(const char *text) {
 static void close_up_colons(char *text) {
   char *out = text;
   for (const char *next = text; *next;) {
-    size_t spaces = strspn(next, SPACES);
-    next += spaces;
+    bool spaces = space_at(next);
+    while (space_at(next)) next += space_at(next);
     bool after_colon = out > text && out[-1] == ':' && !starts_with_key(next);
     if (spaces && *next != ':' && !after_colon) *out++ = ' ';
     if (*next) *out++ = *next++;

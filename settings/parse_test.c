@@ -86,7 +86,7 @@ Test(parse, lists) {
 Test(parse, tags) {
   for (const char *const *text =
            XT_LIST("a:1,b:2", "a:1 b:2", " a:1 ,\tb:2, ", "a: 1, b : 2", "'a:1' \"b:2\"",
-                   "a:1 b:2,", ":x,a:1,empty:,b:2", "a:1 empty: b:2", "a:1\nb:2");
+                   "a:1 b:2,", ":x,a:1,empty:,b:2", "a:1 empty: b:2", "a:1\nb:2", "a:1\u00a0b:2");
        *text; text++) {
     cr_expect_str_eq(joined(xa_parse_tags(*text)), "<a:1><b:2>", "%s", *text);
   }
