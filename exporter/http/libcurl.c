@@ -3,16 +3,28 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/macros.h"
 #include "exporter/fork/gate.h"
+
+#define OPENSSL_INIT "OPENSSL_init_crypto"
+#define OPENSSL_NO_EXIT_HANDLER UINT64_C(0x80000)
 
 static const char *const library_names[] = {"libcurl.so.4", "libcurl-gnutls.so.4"};
 
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 static struct xa_libcurl functions;
 static atomic_bool loaded;
+
+/* False if OpenSSL's exit handler has run: libcurl would crash in it. Where we are its first user,
+ * this also keeps that handler from being registered. */
+static bool start_openssl(void *library) {
+  int (*init)(uint64_t, const void *) =
+      (int (*)(uint64_t, const void *))dlsym(library, OPENSSL_INIT);
+  return !init || init(OPENSSL_NO_EXIT_HANDLER, NULL);
+}
 
 /* NULL, or what went wrong. */
 static const char *load(const char *library_name) {
@@ -25,6 +37,7 @@ static const char *load(const char *library_name) {
   XA_CURL_FUNCTIONS(FIND)
 #undef FIND
   if (!complete) return "it is older than 7.66";
+  if (!start_openssl(library)) return "the program has shut OpenSSL down";
   CURLcode code = functions.global_init(CURL_GLOBAL_DEFAULT);
   return code == CURLE_OK ? NULL : functions.easy_strerror(code);
 }
@@ -49,4 +62,11 @@ const struct xa_libcurl *xa_libcurl_load(char *problem, size_t problem_size) {
 
 bool xa_libcurl_is_loaded(void) {
   return atomic_load(&loaded);
+}
+
+bool xa_libcurl_load_needs_hosts_openssl(void) {
+  if (xa_libcurl_is_loaded()) return false;
+  void *openssl = dlopen("libcrypto.so.3", RTLD_LAZY | RTLD_NOLOAD);
+  if (openssl) dlclose(openssl);
+  return openssl;
 }

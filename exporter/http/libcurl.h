@@ -34,3 +34,7 @@ const struct xa_libcurl *xa_libcurl_load(char *problem, size_t problem_size);
 
 /* Whether the load has succeeded. */
 bool xa_libcurl_is_loaded(void);
+
+/* Whether the load is still to come and the host uses OpenSSL, whose exit handler would prevent it.
+ * Takes the loader's lock. */
+bool xa_libcurl_load_needs_hosts_openssl(void);

@@ -56,6 +56,11 @@ struct xa_uploader *xa_uploader_new(const struct xa_settings *settings, void (*a
   return self;
 }
 
+bool xa_uploader_may_use_tls(const struct xa_uploader *uploader) {
+  return uploader->uploads &&
+         (may_use_tls(&uploader->destination) || xa_libcurl_load_needs_hosts_openssl());
+}
+
 void xa_uploader_free(struct xa_uploader *uploader) {
   if (!uploader) return;
   xa_uploader_suspend(uploader);

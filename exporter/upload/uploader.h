@@ -18,6 +18,10 @@ struct xa_uploader;
 struct xa_uploader *xa_uploader_new(const struct xa_settings *settings, void (*after_load)(void));
 void xa_uploader_free(struct xa_uploader *uploader);
 
+/* Whether an upload needs the TLS library, if only to load libcurl, and so must come before that
+ * library's exit handler. Ask when exit begins. Context: any thread; takes the loader's lock. */
+bool xa_uploader_may_use_tls(const struct xa_uploader *uploader);
+
 /* Writes the file now and queues the upload; keeps nothing of `profile`. Tags and the file's name
  * come from its comments XA_KEY_RUNTIME_ID, XA_KEY_PROCESS_ID and XA_KEY_PROFILE_SEQ. */
 void xa_uploader_submit(struct xa_uploader *uploader, const struct xa_profile *profile);
