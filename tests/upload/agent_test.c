@@ -10,7 +10,9 @@ static const char *const *sending_to(const struct xt_collector *collector,
                                      const char *const *more) {
   const char *trust =
       collector->certificate ? xt_format("PROFILING_CA_FILE=%s", collector->certificate) : NULL;
-  return xt_join(XT_LIST("PROFILING_OUTPUT_DIR", collector->setting, trust), more);
+  return xt_join(XT_LIST("PROFILING_OUTPUT_DIR", "PROFILING_ALLOCATION_SAMPLING_DISTANCE=1",
+                         collector->setting, trust),
+                 more);
 }
 
 static struct xt_run *start_host(const char *mode, const char *const *env) {
@@ -34,7 +36,7 @@ Test(agent, the_last_window_arrives_by_every_transport) {
        transport++) {
     struct xt_collector *collector = run_until_in_time(transport, "idle");
     struct xt_profiles *profiles = xt_collected(collector);
-    xt_expect_sum(profiles, 1, "calls", .function = "work");
+    xt_expect_sum(profiles, 1, XA_TYPE_ALLOC_SAMPLES, .function = "work");
     const char *event = xt_part(xt_request(collector, 0), "event")->data;
     xt_expect_contains(event, "service:host,");
     xt_expect_contains(event,
@@ -45,8 +47,7 @@ Test(agent, the_last_window_arrives_by_every_transport) {
 Test(agent, every_back_end_is_fed) {
   struct xt_collector *datadog = xt_collector(XT_TCP);
   struct xt_collector *pyroscope = xt_collector(XT_TCP);
-  const char *every_block = "PROFILING_ALLOCATION_SAMPLING_DISTANCE=1";
-  start_host("idle", sending_to(datadog, XT_LIST(OFTEN, every_block, "PROFILING_BACKEND=datadog")));
+  start_host("idle", sending_to(datadog, XT_LIST(OFTEN, "PROFILING_BACKEND=datadog")));
   start_host("idle", sending_to(pyroscope, XT_LIST(OFTEN, "PROFILING_BACKEND=pyroscope")));
   xt_request(datadog, 0);
   xt_wait_until(xt_sum(xt_collected(datadog), "alloc-space", .function = "work") > 0);
@@ -62,7 +63,7 @@ TestSuite(native, .init = needs_native_speed);
 
 Test(native, the_last_window_arrives_after_the_hosts_openssl_has_cleaned_up) {
   for (enum xt_transport transport = XT_TCP; transport <= XT_TLS; transport++) {
-    xt_expect_sum(xt_collected(run_until_in_time(transport, "openssl")), 1, "calls",
+    xt_expect_sum(xt_collected(run_until_in_time(transport, "openssl")), 1, XA_TYPE_ALLOC_SAMPLES,
                   .function = "work");
   }
 }
@@ -75,7 +76,8 @@ Test(native, exit_after_earlier_uploads_loses_nothing_although_the_host_uses_ope
     xt_request(collector, 0);
     xt_succeeded(xt_wait(run));
     if (strstr(run->err, "in time")) continue;
-    xt_expect_sum(xt_collected(collector), strtol(run->out, NULL, 10), "calls", .function = "work");
+    xt_expect_sum(xt_collected(collector), strtol(run->out, NULL, 10), XA_TYPE_ALLOC_SAMPLES,
+                  .function = "work");
   }
 }
 
@@ -131,6 +133,6 @@ Test(native, children_forked_during_uploads_upload_too) {
   xt_succeeded(xt_wait(run));
   if (strstr(run->err, "in time") || strstr(run->err, "keeping up")) return;
   cr_expect_str_empty(run->err, "%s", run->err);
-  xt_expect_sum(xt_collected(collector), 2 * strtol(run->out, NULL, 10), "calls",
+  xt_expect_sum(xt_collected(collector), 2 * strtol(run->out, NULL, 10), XA_TYPE_ALLOC_SAMPLES,
                 .function = "work");
 }
