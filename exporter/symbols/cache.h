@@ -8,7 +8,7 @@
 
 #include "exporter/profile/pool.h"
 #include "exporter/profile/profile.h"
-#include "exporter/symbols/source.h"
+#include "exporter/symbols/dwarf/source.h"
 
 /* Hashed as bytes, so it has no padding. */
 struct xa_cache_key {

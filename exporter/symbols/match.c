@@ -14,11 +14,11 @@ struct search {
   bool last_rival_won;
 };
 
-static size_t first_at_or_after(const struct search *search, uint64_t address) {
+size_t xa_first_match_from(const struct xa_match *matches, size_t count, uint64_t address) {
   size_t low = 0;
-  for (size_t high = search->count; low < high;) {
+  for (size_t high = count; low < high;) {
     size_t middle = low + ((high - low) / 2);
-    if (search->matches[middle].address < address) {
+    if (matches[middle].address < address) {
       low = middle + 1;
     } else {
       high = middle;
@@ -54,7 +54,8 @@ static bool is_better(struct search *search, const struct xa_elf_function *rival
 
 static void offer(void *context, const struct xa_elf_function *function) {
   struct search *search = context;
-  for (size_t i = first_at_or_after(search, function->address); i < search->count; i++) {
+  size_t first = xa_first_match_from(search->matches, search->count, function->address);
+  for (size_t i = first; i < search->count; i++) {
     struct xa_match *match = &search->matches[i];
     if (match->address - function->address >= XA_MAX(function->size, 1)) break;
     if (match->found && !is_better(search, function, &match->function)) continue;

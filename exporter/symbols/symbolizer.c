@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "exporter/profile/copy.h"
+#include "exporter/symbols/dwarf/dwarf.h"
 #include "exporter/symbols/files.h"
 #include "exporter/symbols/match.h"
 
@@ -35,31 +36,69 @@ static bool is_settled(const struct batch *batch, size_t i) {
   return entry && entry->is_final;
 }
 
-static void learn_places(const struct batch *batch, const struct xa_symbol_files *files,
-                         const struct xa_match *matches) {
-  for (size_t i = 0; i < batch->count; i++) {
-    if (is_settled(batch, i)) continue;
-    char symbol[XA_ELF_LONGEST_NAME];
-    struct xa_source_frame frame = {.symbol = symbol};
-    if (matches[i].found && !xa_elf_function_name(files->symbols, &matches[i].function, symbol))
-      continue;
-    struct xa_cache_entry entry = {.is_final = true, .has_all_symbols = files->has_all_symbols};
-    xa_cache_put(&batch->symbolizer->cache, key_of(batch, i), entry, &frame, matches[i].found);
+struct lesson {
+  struct xa_symbol_cache *cache;
+  uint32_t module;
+  struct xa_symbol_files files;
+  bool is_final;
+};
+
+/* The symbol table names the outermost function, so that its name is the same with and without
+ * DWARF. */
+static void remember(void *context, const struct xa_match *match, struct xa_source_frame *frames,
+                     size_t count) {
+  struct lesson *lesson = context;
+  char symbol[XA_ELF_LONGEST_NAME];
+  const char **outermost = &frames[count - 1].symbol;
+  const char *from_dwarf = *outermost;
+  if (match->found && xa_elf_function_name(lesson->files.symbols, &match->function, symbol)) {
+    *outermost = symbol;
+  }
+  struct xa_cache_key key = {match->address, lesson->module, match->is_function};
+  struct xa_cache_entry entry = {.is_final = lesson->is_final,
+                                 .has_all_symbols = lesson->files.has_all_symbols};
+  xa_cache_put(lesson->cache, key, entry, frames, *outermost ? count : 0);
+  *outermost = from_dwarf;
+}
+
+static void learn_matches(const struct batch *batch, struct lesson *lesson,
+                          struct xa_match *matches, size_t count) {
+  if (!xa_match_symbols(lesson->files.symbols, matches, count)) return;
+  if (lesson->files.dwarf) {
+    struct xa_dwarf_query query = {
+        .elf = lesson->files.dwarf,
+        .path = batch->job->loaded->path,
+        .debug_root = batch->symbolizer->debug_root,
+        .matches = matches,
+        .match_count = count,
+        .deadline_ns = batch->job->dwarf_deadline_ns,
+        .describe = remember,
+        .context = lesson,
+    };
+    lesson->is_final = xa_dwarf_search(&query);
+  }
+  for (size_t i = 0; i < count; i++) {
+    if (!matches[i].is_described) remember(lesson, &matches[i], &(struct xa_source_frame){0}, 1);
   }
 }
 
 static void learn_batch(const struct batch *batch) {
-  struct xa_symbol_files files;
-  if (!xa_symbol_files_open(&files, batch->job->loaded, batch->symbolizer->debug_root)) return;
+  struct lesson lesson = {
+      .cache = &batch->symbolizer->cache, .module = batch->job->module, .is_final = true};
   struct xa_match *matches = xa_alloc(batch->count * sizeof *matches);
-  if (matches) {
-    for (size_t i = 0; i < batch->count; i++) matches[i].address = key_of(batch, i).address;
-    if (xa_match_symbols(files.symbols, matches, batch->count))
-      learn_places(batch, &files, matches);
+  size_t count = 0;
+  for (size_t i = 0; matches && i < batch->count; i++) {
+    if (is_settled(batch, i)) continue;
+    struct xa_cache_key key = key_of(batch, i);
+    matches[count++] = (struct xa_match){.address = key.address, .is_function = key.is_function};
   }
-  if (!xa_symbol_files_are_unchanged(&files)) xa_cache_clear(&batch->symbolizer->cache);
+  if (count > 0 &&
+      xa_symbol_files_open(&lesson.files, batch->job->loaded, batch->symbolizer->debug_root)) {
+    learn_matches(batch, &lesson, matches, count);
+    if (!xa_symbol_files_are_unchanged(&lesson.files)) xa_cache_clear(lesson.cache);
+    xa_symbol_files_close(&lesson.files);
+  }
   xa_free(matches);
-  xa_symbol_files_close(&files);
 }
 
 static bool name_place(const struct batch *batch, size_t i, struct xa_copier *copier,
@@ -85,9 +124,7 @@ static bool name_place(const struct batch *batch, size_t i, struct xa_copier *co
 
 static void name_batch(const struct batch *batch, struct tally *tally) {
   struct xa_symbol_cache *cache = &batch->symbolizer->cache;
-  size_t settled = 0;
-  while (settled < batch->count && is_settled(batch, settled)) settled++;
-  if (settled < batch->count) learn_batch(batch);
+  learn_batch(batch);
 
   struct xa_copier *copier = cache->names ? xa_copier_new(batch->job->profile, cache->names) : NULL;
   for (size_t i = 0; i < batch->count; i++) {

@@ -11,7 +11,7 @@
 #include "exporter/profile/profile.h"
 #include "exporter/symbols/cache.h"
 
-/* Set `debug_root` and zero the rest. Not thread-safe. */
+/* Set `debug_root` and zero the rest. One thread at a time, even across symbolizers. */
 struct xa_symbolizer {
   const char *debug_root;
   struct xa_symbol_cache cache;
