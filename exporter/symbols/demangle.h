@@ -10,6 +10,6 @@ enum xa_name_style {
 };
 
 /* Returns `name`, filled in, or `symbol` itself if it is not mangled or not understood. Return
- * types and Rust's hashes are left out. A real symbol takes at most 128 KiB of stack. */
+ * types and Rust's hashes are left out. Stack use grows with nesting, up to 768 KiB. */
 const char *xa_demangle(const char *symbol, enum xa_name_style style,
                         char name[XA_LONGEST_DEMANGLED]);
