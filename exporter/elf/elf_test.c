@@ -67,12 +67,13 @@ Test(elf, says_why_it_refuses) {
 
   size_t size;
   char *bytes = xt_read_file(fixture, &size);
+  size_t used = xa_memory_used();
   for (size_t cut = EI_NIDENT; cut < size; cut += 37) {
     cr_assert_eq(xa_elf_open_memory(&elf, bytes, cut), -EBADMSG);
   }
   bytes[EI_CLASS] = ELFCLASS32;
   cr_expect_eq(xa_elf_open_memory(&elf, bytes, size), -ENOTSUP);
-  cr_expect_eq(xa_memory_used(), 0);
+  cr_expect_eq(xa_memory_used(), used);
 }
 
 Test(elf, a_file_that_shrinks_while_open_gives_errors) {

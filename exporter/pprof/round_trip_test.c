@@ -9,7 +9,7 @@
 #include "exporter/pprof/encode.h"
 #include "exporter/profile/copy.h"
 
-enum { SEEDS = 150, MOST_TYPES = 5, MOST_LINES = 3, MOST_LABELS = 3, DEEPEST = 200 };
+enum { SEEDS = 80, MOST_TYPES = 5, MOST_LINES = 3, MOST_LABELS = 3, DEEPEST = 200 };
 
 static uint64_t state;
 

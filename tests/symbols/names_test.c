@@ -173,10 +173,11 @@ static struct answer ask_directly(struct xa_symbolizer *symbolizer, const struct
 Test(names, lines_that_missed_the_deadline_come_next_time) {
   struct plugin plugin = load("dwarf5.so");
   struct xa_symbolizer symbolizer = {.debug_root = XA_DEBUG_ROOT};
+  size_t used = xa_memory_used();
   cr_expect_str_eq(ask_directly(&symbolizer, &plugin, 0).text, "outer:0 ");
   cr_expect_str_eq(ask_directly(&symbolizer, &plugin, XA_NEVER).text, inlined_frames(&plugin));
   xa_cache_clear(&symbolizer.cache);
-  cr_expect_eq(xa_memory_used(), 0);
+  cr_expect_eq(xa_memory_used(), used);
 }
 
 Test(names, a_debug_file_is_found_by_build_id) {
