@@ -6,6 +6,7 @@
 #include "base/version.h"
 #include "cli/command/command.h"
 #include "cli/command/help.h"
+#include "cli/doctor/doctor.h"
 #include "cli/reports/reports.h"
 #include "cli/run/run.h"
 #include "cli/terminal/terminal.h"
@@ -13,8 +14,9 @@
 static const struct xa_command generate_command;
 
 static const struct xa_command *const commands[] = {
-    &xa_run_command,  &xa_summary_command, &xa_top_command,   &xa_latency_command,
-    &xa_slow_command, &xa_leaks_command,   &generate_command, NULL,
+    &xa_run_command,     &xa_summary_command, &xa_top_command,
+    &xa_latency_command, &xa_slow_command,    &xa_leaks_command,
+    &xa_doctor_command,  &generate_command,   NULL,
 };
 
 static int generate(const struct xa_invocation *invocation) {
