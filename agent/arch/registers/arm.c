@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "agent/arch/registers/arm_prologue.h"
+#include "agent/arch/registers/prologue.h"
 #include "agent/arch/registers/registers.h"
 #include "agent/unwind/peek.h"
 #include "agent/unwind/tables/ehabi.h"
@@ -31,12 +31,14 @@ uintptr_t xa_code_address(uintptr_t pc) {
 
 void xa_code_amend_rule(uintptr_t pc, bool interrupted, struct xa_rule *rule) {
   if (rule->flags & XA_RULE_SIGNAL) return;
-  bool is_arm = pc % 4 == 0;
+  bool is_arm = !(pc & THUMB_BIT);
   if (is_arm && interrupted && xa_arm_is_frameless(pc)) {
     *rule = (struct xa_rule){
         .cfa_register = XA_ARM_SP, .return_register = XA_ARM_LR, .flags = XA_RULE_DOUBTFUL};
-  } else if (is_arm && rule->flags & XA_RULE_MISSING) {
-    if (!xa_arm_read_prologue(pc, interrupted, rule)) rule->flags = XA_RULE_MISSING;
+  } else if (rule->flags & XA_RULE_MISSING) {
+    bool found = is_arm ? xa_arm_read_prologue(pc, interrupted, rule)
+                        : xa_thumb_read_prologue(xa_code_address(pc), interrupted, rule);
+    if (!found) rule->flags = XA_RULE_MISSING;
   } else if (interrupted) {
     rule->flags |= XA_RULE_DOUBTFUL; /* This may be a prologue or an epilogue. */
   }

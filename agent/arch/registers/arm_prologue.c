@@ -1,11 +1,7 @@
-/* A function that makes a call has saved lr, so the nearest `push {..., lr}` before a call site is
- * that function's own. The instructions just after it say how large the frame is. */
-#include "agent/arch/registers/arm_prologue.h"
-
+#include "agent/arch/registers/prologue.h"
 #include "agent/unwind/peek.h"
-#include "agent/unwind/tables/ehabi.h"
 
-enum { WORD = 4, LONGEST_FUNCTION = 64 * 1024, LONGEST_PROLOGUE = 32, LOOK_AHEAD = 16 };
+enum { WORD = 4, LOOK_AHEAD = 16 };
 
 /* Masks and values of unconditional instructions. */
 struct pattern {
@@ -67,10 +63,8 @@ bool xa_arm_is_frameless(uintptr_t pc) {
   return false;
 }
 
-/* Interrupted code may be a leaf with no push, so there the search stops at what could be the end
- * of the function before. */
 static uintptr_t find_push(struct xa_peeker *code, uintptr_t pc, bool interrupted) {
-  for (uintptr_t at = pc - WORD; pc - at <= LONGEST_FUNCTION; at -= WORD) {
+  for (uintptr_t at = pc - WORD; pc - at <= XA_LONGEST_FUNCTION; at -= WORD) {
     uintptr_t word;
     if (!xa_peek(code, at, WORD, &word)) return 0;
     if (is(word, push_with_lr)) return at;
@@ -82,7 +76,7 @@ static uintptr_t find_push(struct xa_peeker *code, uintptr_t pc, bool interrupte
 /* Follows sp down from the push, until a frame pointer takes over or the prologue is over. */
 static bool measure_frame(struct xa_peeker *code, uintptr_t at, uintptr_t pc,
                           struct xa_rule *rule) {
-  for (int i = 0; i < LONGEST_PROLOGUE && at < pc; i++, at += WORD) {
+  for (int i = 0; i < XA_LONGEST_PROLOGUE && at < pc; i++, at += WORD) {
     uintptr_t word;
     if (!xa_peek(code, at, WORD, &word)) return false;
     if (i == 0 && (is(word, add_fp_sp) || is(word, mov_fp_sp))) {
@@ -118,15 +112,6 @@ bool xa_arm_read_prologue(uintptr_t pc, bool interrupted, struct xa_rule *rule) 
   if (!at || !xa_peek(&code, at, WORD, &push) || !xa_peek(&code, at - WORD, WORD, &before)) {
     return false;
   }
-  uint32_t mask = push & 0xffff;
-  *rule = (struct xa_rule){
-      .cfa_register = XA_ARM_SP,
-      .cfa_offset = argument_room(before) + __builtin_popcount(mask) * WORD,
-      .return_register = XA_ARM_LR,
-      .flags = XA_RULE_DOUBTFUL,
-  };
-  for (int32_t offset = -rule->cfa_offset; mask != 0; mask &= mask - 1, offset += WORD) {
-    xa_rule_set(rule, __builtin_ctz(mask), XA_RESTORE_AT_OFFSET, offset);
-  }
+  xa_prologue_begin_rule(rule, push & 0xffff, argument_room(before));
   return measure_frame(&code, at + WORD, pc, rule);
 }
