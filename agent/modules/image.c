@@ -114,5 +114,10 @@ uint64_t xa_image_fingerprint(const struct xa_module *module) {
       xa_hash_bytes(0, module->segments, module->segment_count * sizeof *module->segments);
   const ElfW(Phdr) *index = xa_image_segment(module, DLFO_EH_SEGMENT_TYPE);
   if (index) hash = hash_ends(hash, module, module->bias + index->p_vaddr, index->p_memsz);
+  for (size_t i = 0; i < module->segment_count; i++) {
+    const ElfW(Phdr) *segment = &module->segments[i];
+    if (segment->p_type != PT_LOAD || segment->p_flags != PF_R) continue;
+    hash = hash_ends(hash, module, module->bias + segment->p_vaddr, segment->p_memsz);
+  }
   return hash_symbol_names(hash, module);
 }

@@ -44,8 +44,17 @@ void xa_code_amend_rule(uintptr_t pc, bool interrupted, struct xa_rule *rule) {
   }
 }
 
+/* A handler returns to code that puts the number of sigreturn or rt_sigreturn in r7. */
+static bool is_signal_return(struct xa_peeker *code, uintptr_t address) {
+  uintptr_t word;
+  if (!xa_peek(code, xa_code_address(address), 4, &word)) return false;
+  return address & THUMB_BIT ? word == 0x0777f04f || word == 0x07adf04f
+                             : word == 0xe3a07077 || word == 0xe3a070ad;
+}
+
 bool xa_code_follows_call(uintptr_t return_address) {
   struct xa_peeker code = {0};
+  if (is_signal_return(&code, return_address)) return true;
   uintptr_t word;
   if (!xa_peek(&code, xa_code_address(return_address) - 4, 4, &word)) return false;
   if (!(return_address & THUMB_BIT)) return return_address % 4 == 0 && xa_arm_is_call(word);

@@ -29,5 +29,5 @@ uintptr_t xa_code_address(uintptr_t pc);
 /* Reads the code at `pc` to supply a rule that the tables lack, or correct one that they give. */
 void xa_code_amend_rule(uintptr_t pc, bool interrupted, struct xa_rule *rule);
 
-/* Whether a call instruction could have left this return address. */
+/* Whether a call could have left this return address. */
 bool xa_code_follows_call(uintptr_t return_address);

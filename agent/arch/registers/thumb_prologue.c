@@ -1,7 +1,7 @@
 #include "agent/arch/registers/prologue.h"
 #include "agent/unwind/peek.h"
 
-enum { HALF = 2, WORD = 4, LARGEST_FRAME = 1 << 24 };
+enum { HALF = 2, WORD = 4, ARGUMENTS_TO_PUSH = 12, LARGEST_FRAME = 1 << 24 };
 
 /* `second` belongs to the next instruction unless this one is wide. */
 struct instruction {
@@ -64,10 +64,22 @@ static uint32_t growth(struct instruction instruction) {
   return instruction.first == 0xebad ? LARGEST_FRAME : 0; /* By a register. */
 }
 
+/* A word in a literal pool, whose low half may look like a push. Its high half would be a shift by
+ * nearly nothing, or undefined, and compilers put neither after a push. */
+static bool is_small_literal(uintptr_t at, struct instruction instruction) {
+  return at % WORD == 0 && (instruction.second < 0x0100 || instruction.second >= 0xff00);
+}
+
 /* A variadic function first makes room for r0 to r3 next to its stacked arguments. */
-static int32_t argument_room(uint16_t before_push) {
-  if ((before_push & 0xfff0) == 0xb400) return __builtin_popcount(before_push & 0xf) * WORD;
-  return before_push > 0xb080 && before_push <= 0xb084 ? (before_push & 0x7f) * WORD : 0;
+static int32_t argument_room(struct xa_peeker *code, uintptr_t push_at) {
+  for (uintptr_t at = push_at - HALF; push_at - at <= ARGUMENTS_TO_PUSH; at -= HALF) {
+    struct instruction here;
+    if (!fetch(code, at, &here) || may_end_function(here)) break;
+    if (is_small_literal(at, here)) break;
+    if ((here.first & 0xfff8) == 0xb408) return __builtin_popcount(here.first & 0xf) * WORD;
+    if (here.first > 0xb080 && here.first <= 0xb084) return (here.first & 0x7f) * WORD;
+  }
+  return 0;
 }
 
 static bool measure_frame(struct xa_peeker *code, uintptr_t at, uintptr_t pc,
@@ -86,11 +98,10 @@ static bool measure_frame(struct xa_peeker *code, uintptr_t at, uintptr_t pc,
 bool xa_thumb_read_prologue(uintptr_t pc, bool interrupted, struct xa_rule *rule) {
   struct xa_peeker code = {0};
   for (uintptr_t at = pc - HALF; pc - at <= XA_LONGEST_FUNCTION; at -= HALF) {
-    struct instruction here, before;
+    struct instruction here;
     if (!fetch(&code, at, &here) || (interrupted && may_end_function(here))) return false;
-    if (!pushed_with_lr(here)) continue;
-    if (!fetch(&code, at - HALF, &before)) return false;
-    xa_prologue_begin_rule(rule, pushed_with_lr(here), argument_room(before.first));
+    if (!pushed_with_lr(here) || (size_of(here) == HALF && is_small_literal(at, here))) continue;
+    xa_prologue_begin_rule(rule, pushed_with_lr(here), argument_room(&code, at));
     return measure_frame(&code, at + size_of(here), pc, rule);
   }
   return false;
