@@ -68,5 +68,6 @@ bool xa_libcurl_load_needs_hosts_openssl(void) {
   if (xa_libcurl_is_loaded()) return false;
   void *openssl = dlopen("libcrypto.so.3", RTLD_LAZY | RTLD_NOLOAD);
   if (openssl) dlclose(openssl);
+  (void)dlerror(); /* Or the host would find our error. */
   return openssl;
 }

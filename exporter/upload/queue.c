@@ -4,36 +4,36 @@
 
 #include "exporter/fork/gate.h"
 
-static size_t bytes_in(const struct xa_parcel *parcels, size_t count) {
+static size_t bytes_in(const struct xa_queued *items, size_t count) {
   size_t bytes = 0;
   for (size_t i = 0; i < count; i++) {
-    for (size_t body = 0; body < parcels[i].count; body++)
-      bytes += parcels[i].bodies[body].capacity;
+    const struct xa_parcel *parcel = &items[i].parcel;
+    for (size_t body = 0; body < parcel->count; body++) bytes += parcel->bodies[body].capacity;
   }
   return bytes;
 }
 
-size_t xa_queue_push(struct xa_queue *queue, const struct xa_parcel *parcel, size_t most_bytes,
-                     bool spare_first) {
+uint64_t xa_queue_push(struct xa_queue *queue, const struct xa_queued *item, size_t most_bytes,
+                       bool spare_first) {
   size_t oldest = spare_first ? 1 : 0;
-  size_t dropped = 0;
+  uint64_t losses = 0;
   while (queue->count > oldest &&
          (queue->count == XA_QUEUE_MOST_PARCELS ||
-          bytes_in(queue->parcels, queue->count) + bytes_in(parcel, 1) > most_bytes)) {
-    xa_queue_remove(queue, oldest);
-    dropped++;
+          bytes_in(queue->items, queue->count) + bytes_in(item, 1) > most_bytes)) {
+    losses += xa_queue_remove(queue, oldest);
   }
   xa_fork_gate_enter();
-  queue->parcels[queue->count++] = *parcel;
+  queue->items[queue->count++] = *item;
   xa_fork_gate_leave();
-  return dropped;
+  return losses;
 }
 
-void xa_queue_remove(struct xa_queue *queue, size_t index) {
-  struct xa_parcel *parcel = &queue->parcels[index];
+uint64_t xa_queue_remove(struct xa_queue *queue, size_t index) {
+  struct xa_queued *item = &queue->items[index];
   xa_fork_gate_enter();
-  struct xa_parcel removed = *parcel;
-  memmove(parcel, parcel + 1, (--queue->count - index) * sizeof *parcel);
+  struct xa_queued removed = *item;
+  memmove(item, item + 1, (--queue->count - index) * sizeof *item);
+  xa_parcel_free(&removed.parcel);
   xa_fork_gate_leave();
-  xa_parcel_free(&removed);
+  return removed.losses_if_dropped;
 }

@@ -6,15 +6,21 @@
 
 enum { XA_QUEUE_MOST_PARCELS = 32 };
 
+struct xa_queued {
+  struct xa_parcel parcel;
+  uint64_t losses_if_dropped; /* Itself, and the earlier losses that it alone reports. */
+};
+
 /* Start from {0}. */
 struct xa_queue {
-  struct xa_parcel parcels[XA_QUEUE_MOST_PARCELS];
+  struct xa_queued items[XA_QUEUE_MOST_PARCELS];
   size_t count;
 };
 
-/* Takes the parcel, however large, and drops older ones until all fit into `most_bytes`, sparing
- * the first if it is being sent. Returns how many it dropped. */
-size_t xa_queue_push(struct xa_queue *queue, const struct xa_parcel *parcel, size_t most_bytes,
-                     bool spare_first);
+/* Takes the item, however large, and drops older ones until all fit into `most_bytes`, sparing the
+ * first if it is being sent. Returns the losses. */
+uint64_t xa_queue_push(struct xa_queue *queue, const struct xa_queued *item, size_t most_bytes,
+                       bool spare_first);
 
-void xa_queue_remove(struct xa_queue *queue, size_t index);
+/* Returns its `losses_if_dropped`. */
+uint64_t xa_queue_remove(struct xa_queue *queue, size_t index);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "exporter/upload/trouble.h"
 #include "tests/support/scratch.h"
 
 static struct xa_settings settings;
@@ -83,4 +84,14 @@ Test(resolve, the_key_goes_only_where_agentless_sends_it) {
   cr_expect(destination.is_default && !destination.api_key);
   resolve("DD_PROFILING_AGENTLESS=1");
   xt_expect_contains(warnings, "DD_API_KEY is not set");
+}
+
+Test(resolve, with_no_collector_one_warning_says_what_to_do) {
+  resolve_from(NULL);
+  struct xa_trouble trouble = {0};
+  struct xa_reply refused = {.outcome = XA_OUTCOME_RETRY, .unreachable = true};
+  for (int i = 0; i < 3; i++) xa_trouble_report_upload(&trouble, &destination, &refused);
+  xt_expect_contains(warnings,
+                     "name one with PROFILING_URL, or write files with PROFILING_OUTPUT_DIR");
+  cr_expect_eq(xt_count(warnings, "\n"), 1);
 }

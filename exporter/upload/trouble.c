@@ -19,6 +19,20 @@ enum xa_log_level xa_trouble_failed(struct xa_trouble *trouble, int code, int64_
   return XA_LOG_WARN;
 }
 
+void xa_trouble_report_upload(struct xa_trouble *trouble, const struct xa_destination *destination,
+                              const struct xa_reply *reply) {
+  enum xa_log_level level = xa_trouble_failed(trouble, reply->cause, xa_monotonic_ns());
+  if (reply->unreachable && destination->is_default) {
+    xa_log(level,
+           "no collector listens at %s: start one with `xray-agent serve`, name one with "
+           "PROFILING_URL, or write files with PROFILING_OUTPUT_DIR",
+           destination->address.name);
+  } else {
+    xa_log(level, "cannot upload to %s: %s%s", destination->address.name, reply->message,
+           reply->outcome == XA_OUTCOME_REFUSED ? "; the profile is dropped" : "");
+  }
+}
+
 bool xa_trouble_succeeded(struct xa_trouble *trouble) {
   bool was_failing = trouble->failing;
   trouble->failing = false;

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/log.h"
+#include "exporter/backends/destination.h"
 
 enum { XA_TROUBLE_MOST_CAUSES = 16 };
 
@@ -23,6 +24,10 @@ struct xa_trouble {
 
 /* The level at which to log this failure. */
 enum xa_log_level xa_trouble_failed(struct xa_trouble *trouble, int code, int64_t now_ns);
+
+/* Logs a failed upload at its level. */
+void xa_trouble_report_upload(struct xa_trouble *trouble, const struct xa_destination *destination,
+                              const struct xa_reply *reply);
 
 /* True if the job was failing until now. */
 bool xa_trouble_succeeded(struct xa_trouble *trouble);

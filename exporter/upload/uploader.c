@@ -7,12 +7,14 @@
 #include "base/memory.h"
 #include "exporter/fork/gate.h"
 #include "exporter/http/libcurl.h"
+#include "exporter/profile/names.h"
 #include "exporter/upload/container.h"
 #include "exporter/upload/files.h"
 #include "exporter/upload/queue.h"
 #include "exporter/upload/resolve.h"
 #include "exporter/upload/tags.h"
 #include "exporter/upload/trouble.h"
+#include "settings/parse.h"
 
 #define STEP (20 * XA_MILLISECOND)
 
@@ -69,16 +71,16 @@ void xa_uploader_free(struct xa_uploader *uploader) {
   xa_free(uploader);
 }
 
-static void write_file(struct xa_uploader *self, const struct xa_profile *profile) {
+static bool write_file(struct xa_uploader *self, const struct xa_profile *profile) {
   const char *folder = self->settings->output_dir;
   int result = xa_write_profile_file(folder, self->settings->service, profile);
   if (result) {
-    self->losses++;
     xa_log(xa_trouble_failed(&self->file_trouble, result, xa_monotonic_ns()),
            "cannot write a profile into %s (PROFILING_OUTPUT_DIR): %s", folder, strerror(-result));
   } else if (xa_trouble_succeeded(&self->file_trouble)) {
     xa_log(XA_LOG_INFO, "writing profiles into %s works again", folder);
   }
+  return !result;
 }
 
 /* After a failed upload the cause has been named, and this would add nothing. */
@@ -91,47 +93,47 @@ static void report_overflow(struct xa_uploader *self) {
          self->destination.address.name);
 }
 
-static void enqueue(struct xa_uploader *self, const struct xa_profile *profile) {
+static void enqueue(struct xa_uploader *self, const struct xa_profile *profile,
+                    uint64_t losses_if_dropped) {
   const struct xa_backend *backend = self->destination.backend;
-  struct xa_parcel parcel = {0};
+  struct xa_queued item = {.losses_if_dropped = losses_if_dropped};
   const char **tags = xa_upload_tags(self->settings, profile);
-  bool packed = tags && backend->pack(profile, tags, &parcel);
+  bool packed = tags && backend->pack(profile, tags, &item.parcel);
   xa_free((void *)tags);
-  if (packed && parcel.count) {
-    size_t dropped =
-        xa_queue_push(&self->queue, &parcel, xa_memory_limit() / QUEUE_SHARE, self->sending);
-    if (dropped) report_overflow(self);
-    if (dropped && !self->sending) self->server_errors = 0;
-    self->losses += dropped;
+  if (packed && item.parcel.count) {
+    uint64_t losses =
+        xa_queue_push(&self->queue, &item, xa_memory_limit() / QUEUE_SHARE, self->sending);
+    if (losses) report_overflow(self);
+    if (losses && !self->sending) self->server_errors = 0;
+    self->losses += losses;
     return;
   }
-  xa_parcel_free(&parcel);
-  if (packed) {
-    xa_log(XA_LOG_DEBUG, "this window holds nothing that %s takes", backend->name);
-  } else {
-    self->losses++;
+  xa_parcel_free(&item.parcel);
+  if (!packed) {
+    self->losses += losses_if_dropped;
     XA_WARN_ONCE("no memory to upload a profile; raise PROFILING_MEMORY_LIMIT");
+  } else if (self->settings->backend == XA_BACKEND_DATADOG) {
+    XA_WARN_ONCE("nothing to upload: datadog takes only CPU and heap profiles, and neither is on");
   }
 }
 
+/* A profile reports earlier losses. If it is lost too, a later one must report them again. */
 void xa_uploader_submit(struct xa_uploader *uploader, const struct xa_profile *profile) {
-  if (uploader->settings->output_dir) write_file(uploader, profile);
-  if (uploader->uploads) enqueue(uploader, profile);
+  uint64_t reported = 0;
+  const char *comment = xa_profile_find_comment(profile, XA_KEY_LOST_PREFIX "profiles");
+  if (comment) xa_parse_count(comment, &reported);
+  if (uploader->settings->output_dir) {
+    if (write_file(uploader, profile)) {
+      reported = 0;
+    } else {
+      uploader->losses += uploader->uploads ? 1 : 1 + reported;
+    }
+  }
+  if (uploader->uploads) enqueue(uploader, profile, 1 + reported);
 }
 
 static void report_failure(struct xa_uploader *self, const struct xa_reply *reply) {
-  enum xa_log_level level =
-      xa_trouble_failed(&self->upload_trouble, reply->cause, xa_monotonic_ns());
-  const char *address = self->destination.address.name;
-  if (reply->unreachable && self->destination.is_default) {
-    xa_log(level,
-           "no collector listens at %s: start one with `xray-agent serve`, name one with "
-           "PROFILING_URL, or write files with PROFILING_OUTPUT_DIR",
-           address);
-  } else {
-    xa_log(level, "cannot upload to %s: %s%s", address, reply->message,
-           reply->outcome == XA_OUTCOME_REFUSED ? "; the profile is dropped" : "");
-  }
+  xa_trouble_report_upload(&self->upload_trouble, &self->destination, reply);
 }
 
 /* Doubles up to one period. The jitter keeps a fleet from coming back all at once. */
@@ -143,9 +145,9 @@ static int64_t backoff_ns(const struct xa_uploader *self) {
   return half + (int64_t)(random % (uint64_t)half);
 }
 
-static void remove_first(struct xa_uploader *self) {
-  xa_queue_remove(&self->queue, 0);
+static uint64_t remove_first(struct xa_uploader *self) {
   self->server_errors = 0;
+  return xa_queue_remove(&self->queue, 0);
 }
 
 static void conclude(struct xa_uploader *self, const struct xa_reply *reply) {
@@ -156,7 +158,8 @@ static void conclude(struct xa_uploader *self, const struct xa_reply *reply) {
     if (xa_trouble_succeeded(&self->upload_trouble)) {
       xa_log(XA_LOG_INFO, "uploading to %s works again", address);
     }
-    if (++self->queue.parcels[0].sent == self->queue.parcels[0].count) {
+    struct xa_parcel *parcel = &self->queue.items[0].parcel;
+    if (++parcel->sent == parcel->count) {
       xa_log(XA_LOG_DEBUG, "uploaded a profile to %s", address);
       remove_first(self);
     }
@@ -170,8 +173,7 @@ static void conclude(struct xa_uploader *self, const struct xa_reply *reply) {
     self->server_errors += reply->status == 500;
   }
   if (reply->outcome == XA_OUTCOME_REFUSED || self->server_errors == MOST_SERVER_ERRORS) {
-    self->losses++;
-    remove_first(self);
+    self->losses += remove_first(self);
   }
 }
 
@@ -180,7 +182,7 @@ static bool begin(struct xa_uploader *self, struct xa_reply *reply) {
   self->identified = true;
   struct xa_container container = {self->identity.id, self->identity.entity_id,
                                    self->settings->external_env};
-  struct xa_request request = xa_parcel_next_request(&self->queue.parcels[0], &container);
+  struct xa_request request = xa_parcel_next_request(&self->queue.items[0].parcel, &container);
   self->sending = xa_destination_begin(&self->destination, &self->http, &request, reply);
   if (self->after_load && xa_libcurl_is_loaded()) {
     self->after_load();

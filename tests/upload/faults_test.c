@@ -94,6 +94,20 @@ Test(faults, a_full_queue_drops_the_oldest_but_not_the_one_on_its_way) {
   expect_outcome(2, 8);
 }
 
+Test(faults, the_count_of_losses_outlives_the_profiles_that_carried_it) {
+  struct xt_collector *collector = xt_collector(XT_TCP);
+  start_uploader(collector->setting);
+  for (int i = 0; i < 150; i++) {
+    struct xa_profile *profile = empty_profile();
+    xa_profile_add_comment(profile, "lost_profiles=%d",
+                           (int)xa_uploader_take_losses(fixture.uploader));
+    submit(profile);
+  }
+  pump_all();
+  cr_expect_eq(xt_losses(xt_collected(collector)) + xa_uploader_take_losses(fixture.uploader),
+               150 - 32);
+}
+
 Test(faults, the_queue_keeps_to_its_share_of_memory_and_a_child_frees_it) {
   start_uploader(xt_collector_refusing(XT_TCP)->setting);
   size_t idle = xa_memory_used();
