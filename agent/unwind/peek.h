@@ -26,6 +26,7 @@ __attribute__((no_sanitize("address", "thread"))) static inline bool xa_peek(
   uintptr_t offset = address - peeker->start;
   bool known = offset < peeker->size && size <= peeker->size - offset;
   if (XA_UNLIKELY(!known) && !xa_peeker_probe(peeker, address, size)) return false;
+  __builtin_assume(address != 0); /* The first page is never found readable. */
   if (size == sizeof *value) {
     typedef uintptr_t __attribute__((aligned(1), may_alias)) any_word;
     *value = *(const any_word *)address;

@@ -187,9 +187,10 @@ Test(unwind, wild_frames_never_fault) {
     ucontext_t context;
     greg_t *registers = context.uc_mcontext.gregs;
     for (int i = 0; i < NGREG; i++) {
-      registers[i] = (greg_t)((uintptr_t)pages + next_random(&seed) % (3 * page));
+      registers[i] = (greg_t)pages + (greg_t)(next_random(&seed) % (3 * page));
     }
-    registers[REG_RIP] = (greg_t)(libc->start + next_random(&seed) % (libc->end - libc->start));
+    registers[REG_RIP] =
+        (greg_t)libc->start + (greg_t)(next_random(&seed) % (libc->end - libc->start));
     xa_frame frames[CAPACITY];
     errno = EDOM;
     truncated += xa_unwind_signal(&context, frames, CAPACITY).truncated;

@@ -61,6 +61,12 @@ Test(cpu, short_threads_are_in_the_total) {
   cr_expect_eq(xt_losses(expect_true_total(run("workloads", "short_threads"))), 0);
 }
 
+Test(cpu, a_thread_without_a_timer_is_counted) {
+  struct xt_profiles *profiles = xt_profiles(run("workloads", "without_timers"));
+  cr_expect_eq(xt_comment_sum(profiles, "lost_cpu_timers"), 1);
+  expect_about(profiles, 150, .stack = "[unsampled]", .label = "thread name=helper");
+}
+
 Test(cpu, samples_carry_labels_and_spans) {
   struct xt_profiles *profiles = xt_profiles(run("workloads", "labelled"));
   expect_about(profiles, 150, .label = "endpoint=/cart");
@@ -115,7 +121,8 @@ Test(signals, sigprof_stays_the_hosts) {
 }
 
 Test(signals, gives_way_with_one_warning) {
-  const char *const *ways = XT_LIST("taking_early", "taking_by_sigaction", "taking_by_signal");
+  const char *const *ways =
+      XT_LIST("taking_early", "taking_by_sigaction", "taking_by_signal", "taking_unseen");
   for (; *ways; ways++) {
     const char *err = run("signal_user", *ways)->err;
     cr_expect(xt_count(err, "SIGURG") == 1 && xt_count(err, "\n") == 1, "%s: %s", *ways, err);
@@ -128,6 +135,11 @@ Test(signals, resetting_every_action_does_not_end_sampling) {
 
 Test(signals, a_handlers_mask_does_not_end_sampling) {
   expect_about(xt_profiles(run("signal_user", "masking_in_a_handler")), 150, .under = "burn_us");
+}
+
+Test(signals, a_small_alternate_stack_is_not_overrun) {
+  xt_run("signal_user", .args = XT_LIST("on_small_alternate_stack"),
+         .env = XT_LIST(CPU_ON, "PROFILING_LATENCY_ENABLED=false"));
 }
 
 Test(signals, nothing_reaches_another_program) {

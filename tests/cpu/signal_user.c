@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -85,6 +86,16 @@ static void taking_by_signal(void) {
   expect_only_own_signal();
 }
 
+/* By a name that the agent does not wrap. */
+static void taking_unseen(void) {
+  ssignal(SIGURG, count_signal);
+  for (int last = -1; handled != last;) {
+    last = handled;
+    burn_ms(50);
+    usleep(300000);
+  }
+}
+
 static void take_before_the_agent(int argc, char **argv, char **environment) {
   (void)environment;
   if (argc == 2 && strcmp(argv[1], "taking_early") == 0) signal(SIGURG, count_signal);
@@ -114,6 +125,31 @@ static void masking_in_a_handler(void) {
   burn_ms(150);
 }
 
+static void burn_in_handler(int number) {
+  (void)number;
+  burn_ms(60);
+}
+
+static size_t run_handler_on(char *stack, size_t size, void (*handler)(int)) {
+  memset(stack, 1, size);
+  CHECK(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = size}, NULL) == 0);
+  sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
+  raise(SIGUSR1);
+  size_t untouched = 0;
+  while (stack[untouched] == 1) untouched++;
+  return size - untouched;
+}
+
+/* The stack has room for a second signal's frame, but not for a sample. */
+static void on_small_alternate_stack(void) {
+  enum { ROOMY = 64 * 1024, MARGIN = 1280 };
+  char *pages = mmap(NULL, 2 * ROOMY, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(mprotect(pages + ROOMY, ROOMY, PROT_READ | PROT_WRITE) == 0);
+  burn_ms(20);
+  size_t frame = run_handler_on(pages + ROOMY, ROOMY, count_signal);
+  run_handler_on(pages + ROOMY, 2 * frame + MARGIN, burn_in_handler);
+}
+
 static void inspecting(void) {
   sigset_t mask, pending;
   struct sigaction action;
@@ -136,7 +172,7 @@ FRAME static void executing(void) {
   sigprocmask(SIG_BLOCK, NULL, &before);
   block_all();
   if ((child = vfork()) == 0) {
-    signal(SIGURG, SIG_IGN);
+    signal(SIGURG, SIG_IGN); /* NOLINT(clang-analyzer-unix.Vfork) */
     sigprocmask(SIG_SETMASK, &before, NULL);
     execve(own_path, arguments, environment);
     _exit(1);
@@ -160,6 +196,8 @@ int main(int argc, char **argv) {
       {"taking_by_sigaction", taking_by_sigaction},
       {"taking_by_signal", taking_by_signal},
       {"taking_early", expect_only_own_signal},
+      {"taking_unseen", taking_unseen},
+      {"on_small_alternate_stack", on_small_alternate_stack},
       {"resetting", resetting},
       {"masking_in_a_handler", masking_in_a_handler},
       {"inspecting", inspecting},

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <xray_agent.h>
@@ -52,6 +53,11 @@ static void *brief(void *unused) {
 
 static void short_threads(void) {
   for (int i = 0; i < 300; i++) run_thread(brief);
+}
+
+static void without_timers(void) {
+  CHECK(setrlimit(RLIMIT_SIGPENDING, &(struct rlimit){0}) == 0);
+  run_thread(light);
 }
 
 FRAME static void labelled(void) {
@@ -108,6 +114,7 @@ int main(int argc, char **argv) {
       {"pausing", pausing},
       {"forking", forking},
       {"calling", calling},
+      {"without_timers", without_timers},
       {0},
   };
   CHECK(argc == 2);

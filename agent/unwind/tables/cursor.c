@@ -25,7 +25,7 @@ uint64_t xa_cursor_unsigned(struct xa_cursor *cursor, size_t size) {
 }
 
 static int64_t sign_extend(uint64_t value, size_t bits) {
-  return bits >= 64 ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
+  return bits == 0 || bits >= 64 ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
 }
 
 int64_t xa_cursor_signed(struct xa_cursor *cursor, size_t size) {

@@ -25,7 +25,7 @@ Test(expression, plt_entry_before_and_after_its_push) {
 }
 
 Test(expression, realigned_stack) {
-  uintptr_t frame[2] = {77};
+  static uintptr_t frame[2] = {77};
   registers[6] = (uintptr_t)&frame[1];
   cr_assert(EVALUATE(DW_OP_breg6, 0x78, DW_OP_deref));
   cr_expect_eq(result, 77);

@@ -1,0 +1,31 @@
+/* What one CPU sample costs: sends this thread the timer's signal many times, from a deep stack. */
+#include <signal.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { SAMPLES = 50000, DEPTH = 16, SAMPLES_A_SECOND = 100 };
+
+static double cpu_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+__attribute__((noinline, disable_tail_calls)) static double seconds_a_sample(int depth) {
+  if (depth > 0) return seconds_a_sample(depth - 1);
+  siginfo_t info = {.si_signo = SIGURG, .si_code = SI_TIMER};
+  pid_t self = getpid();
+  double start = cpu_seconds();
+  for (int i = 0; i < SAMPLES; i++) syscall(SYS_rt_tgsigqueueinfo, self, self, SIGURG, &info);
+  return (cpu_seconds() - start) / SAMPLES;
+}
+
+int main(void) {
+  volatile int depth = DEPTH;
+  double seconds = seconds_a_sample(depth);
+  printf("%.1f us a sample: %.2f%% at %d Hz\n", seconds * 1e6, seconds * SAMPLES_A_SECOND * 100,
+         SAMPLES_A_SECOND);
+  return 0;
+}
