@@ -21,7 +21,8 @@ static void *look_up(void *scope, const char *name) {
   int saved_errno = errno;
   xa_guard_enter();
   void *symbol = dlsym(scope, name);
-  if (!symbol) (void)dlsym(RTLD_DEFAULT, "malloc"); /* Success is what discards an error. */
+  /* NOLINTNEXTLINE(bugprone-unused-return-value): a success is what discards the error. */
+  if (!symbol) dlsym(RTLD_DEFAULT, "malloc");
   xa_guard_leave();
   errno = saved_errno;
   return symbol;
@@ -38,7 +39,9 @@ void *xa_global_symbol(const char *name) {
 /* Nothing follows an agent that was loaded after libc. */
 static void *find(const char *name) {
   void *symbol = xa_next_symbol(name);
-  return symbol ? symbol : xa_global_symbol(name);
+  if (!symbol) symbol = xa_global_symbol(name);
+  __builtin_assume(symbol); /* libc has them all. */
+  return symbol;
 }
 
 /* False while the search is under way, further up this stack. */

@@ -1,0 +1,11 @@
+#include "tests/heap/programs/scene.h"
+
+void hello(void) {
+  keep(malloc(1234));
+  puts("hello");
+}
+
+int main(void) {
+  hello();
+  return 0;
+}

@@ -1,0 +1,15 @@
+/* A C program that opens a plugin privately and calls one of its functions. */
+#include <dlfcn.h>
+
+#include "tests/heap/programs/scene.h"
+
+int main(int argc, char **argv) {
+  CHECK(argc == 3);
+  CHECK(!dlerror());
+  void *plugin = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
+  CHECK(plugin);
+  void (*function)(void) = dlsym(plugin, argv[2]);
+  CHECK(function);
+  function();
+  return 0;
+}
