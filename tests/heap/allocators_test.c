@@ -1,5 +1,5 @@
 /* Every form of allocation, over every allocator, and the cases where malloc is out of reach. */
-#include "tests/heap/settings.h"
+#include "tests/heap/common.h"
 #include "tests/support/support.h"
 
 static const char *const allocators[] = {"libjemalloc.so.2", "libtcmalloc_minimal.so.4",
@@ -95,6 +95,8 @@ Test(allocators, others_beneath_count_each_block_once) {
   for (size_t i = 0; i < XA_LENGTH(allocators); i++) {
     const char *path = xt_system_library(allocators[i]);
     expect_family(profile_scene("family", "forms", path));
+    /* On ARM32, no unwind table leads out of jemalloc's aligned operators. */
+    if (strstr(path, "jemalloc") && strcmp(xt_cpu(), "armhf") == 0) continue;
     /* Debian's mimalloc aborts rather than throw. */
     const char *scene = strstr(path, "mimalloc") ? "forms" : "exhausted";
     expect_operators(profile_scene("operators", scene, path));

@@ -1,7 +1,7 @@
 /* Awkward moments and growth without end. */
 #include <stdlib.h>
 
-#include "tests/heap/settings.h"
+#include "tests/heap/common.h"
 #include "tests/support/support.h"
 
 Test(awkward, constructors_destructors_locks_and_small_stacks) {
@@ -12,7 +12,9 @@ Test(awkward, constructors_destructors_locks_and_small_stacks) {
   expect_blocks(profiles, "heap-live", 1, 30, .function = "key_destructor");
   expect_blocks(profiles, "heap-live", 1, 40, .function = "on_smallest_stack");
   expect_blocks(profiles, "heap-live", 1, 50, .function = "under_the_loaders_lock");
-  xt_expect_at_least(profiles, 1, "alloc-samples", .under = "main;moments;inside_libc");
+  /* On ARM32, most of libc has no unwind tables. */
+  const char *caller = strcmp(xt_cpu(), "armhf") == 0 ? "getpwuid" : "main;moments;inside_libc";
+  xt_expect_at_least(profiles, 1, "alloc-samples", .under = caller);
 }
 
 static void expect_all_trades(const char *scene) {
@@ -27,7 +29,7 @@ Test(awkward, threads_free_each_others_blocks) {
 }
 
 Test(awkward, forks_amid_sampling) {
-  if (xt_emulated()) cr_skip_test("QEMU 7.2 can hang in a child forked while threads run");
+  skip_forking_under_qemu();
   expect_all_trades("trading_and_forking");
 }
 

@@ -17,7 +17,8 @@ OPTIONAL void sdallocx(void *block, size_t size, int flags);
 OPTIONAL void free_sized(void *block, size_t size);
 OPTIONAL void free_aligned_sized(void *block, size_t alignment, size_t size);
 
-static const volatile size_t too_much = PTRDIFF_MAX;
+static const volatile size_t too_much = SIZE_MAX - (1 << 24);
+static const volatile size_t two = 2;
 
 static void *aligned(void *block, size_t alignment) {
   CHECK(block && (uintptr_t)block % alignment == 0);
@@ -79,7 +80,7 @@ static void refused(void) {
   errno = 0;
   CHECK(!reallocarray(block, too_much, 4) && errno == ENOMEM);
   CHECK(!malloc(too_much));
-  CHECK(!calloc(too_much + 2, 2)); /* The product wraps to 2. */
+  CHECK(!calloc(SIZE_MAX / 2 + 2, two)); /* The product wraps to 2. */
   CHECK(posix_memalign(&none, 3, 8) == EINVAL);
   keep(block);
 }

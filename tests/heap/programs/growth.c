@@ -46,29 +46,19 @@ static void recover(void) {
   afterwards();
 }
 
-/* Each base-4 digit of `path` picks a call site, so every path has its own stack. */
-static void descend(size_t path);
+/* Each base-4 digit of `path` picks the next function, so every path has its own stack. */
+static void (*const turns[4])(size_t path);
 
-#define TURN(name)                \
-  static void name(size_t path) { \
-    descend(path / 4);            \
-  }
+#define TURN(name) static void name(size_t path) { path ? turns[path % 4](path / 4) : add_link(); }
 TURN(north)
 TURN(east)
 TURN(south)
 TURN(west)
 
-static void descend(size_t path) {
-  static void (*const turns[])(size_t) = {north, east, south, west};
-  if (path) {
-    turns[path % 4](path);
-  } else {
-    add_link();
-  }
-}
+static void (*const turns[4])(size_t path) = {north, east, south, west};
 
 static void stacks(void) {
-  for (size_t i = scale(); i > 0; i--) descend(i);
+  for (size_t i = scale(); i > 0; i--) north(i);
   recover();
 }
 

@@ -6,7 +6,7 @@
 #include "tests/heap/programs/scene.h"
 
 static const std::align_val_t wide{256};
-static const volatile size_t too_much = PTRDIFF_MAX - 4096;
+static const volatile size_t too_much = SIZE_MAX - (1 << 24);
 static int own_news, own_deletes, handler_calls;
 
 #ifdef REPLACED
