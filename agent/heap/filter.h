@@ -17,6 +17,11 @@
 #define XA_FILTER_LANES UINT64_C(0x0001010101010101)
 #define XA_FILTER_SIGNS UINT64_C(0x8080808080808080)
 
+/* Winds the address space around the filter, about 1.6 KiB to a word. Neighbours share a cache
+ * line, where a hash would cost each block its own; and as this is the golden ratio's digits,
+ * blocks at any power-of-two stride still spread out. */
+#define XA_FILTER_SCALE (UINT64_C(0x9e3779b97f4a7c15) >> 25 | 1)
+
 /* Empty when zeroed. */
 struct xa_filter {
   _Atomic uint64_t words[1 << XA_FILTER_BITS];
@@ -27,10 +32,9 @@ struct xa_filter_key {
 };
 
 XA_ALWAYS_INLINE struct xa_filter_key xa_filter_key_of(uintptr_t address) {
-  /* Blocks are aligned, so this is the golden ratio for their addresses divided by 16. */
-  uint32_t hash = (uint32_t)(address * UINT64_C(0x09e3779b97f4a7c1) >> 32);
-  uint32_t fingerprint = hash & 0x7f;
-  return (struct xa_filter_key){.word = hash >> (32 - XA_FILTER_BITS),
+  uint32_t place = (uint32_t)(address * XA_FILTER_SCALE >> (64 - XA_FILTER_BITS - 7));
+  uint32_t fingerprint = place & 0x7f;
+  return (struct xa_filter_key){.word = place >> 7,
                                 .fingerprint = fingerprint + (fingerprint == 0)};
 }
 

@@ -23,6 +23,15 @@ Test(filter, rarely_errs_with_100000_members) {
   cr_assert_lt(positives(MEMBERS, 2 * MEMBERS), MEMBERS / 20);
 }
 
+Test(filter, rarely_errs_when_members_are_evenly_spaced) {
+  enum { MEMBERS = 100000, STRANGERS = 20000 };
+  for (unsigned stride_bits = 12; stride_bits <= 26; stride_bits++) {
+    memset(&filter, 0, sizeof filter);
+    for (uintptr_t i = 0; i < MEMBERS; i++) xa_filter_add(&filter, i << stride_bits);
+    cr_expect_lt(positives(0, STRANGERS), STRANGERS / 20, "stride 2^%u", stride_bits);
+  }
+}
+
 Test(filter, overfull_words_forget_no_member_and_empty_again) {
   enum { MEMBERS = 400000, STEP = MEMBERS / 4 };
   for (size_t i = 0; i < MEMBERS; i++) xa_filter_add(&filter, address_of(i));
