@@ -49,7 +49,10 @@ static void recover(void) {
 /* Each base-4 digit of `path` picks the next function, so every path has its own stack. */
 static void (*const turns[4])(size_t path);
 
-#define TURN(name) static void name(size_t path) { path ? turns[path % 4](path / 4) : add_link(); }
+#define TURN(name)                                 \
+  static void name(size_t path) {                  \
+    path ? turns[path % 4](path / 4) : add_link(); \
+  }
 TURN(north)
 TURN(east)
 TURN(south)

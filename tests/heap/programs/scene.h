@@ -32,8 +32,10 @@ struct scene {
     return 0;                                           \
   }
 
+static void *volatile last_kept;
+
 /* Leaks on purpose. */
 static inline void keep(void *block) {
   CHECK(block);
-  __asm__ volatile("" : : "r"(block));
+  last_kept = block;
 }
