@@ -1,11 +1,13 @@
 #include "agent/cpu/cpu.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "agent/cpu/meter.h"
 #include "agent/cpu/signals.h"
 #include "agent/cpu/tally.h"
 #include "agent/cpu/timers.h"
+#include "agent/threads/lifecycle.h"
 #include "base/log.h"
 #include "settings/settings.h"
 
@@ -47,11 +49,23 @@ static void read_process_meter(void) {
   if (!paused) unreported_ns += ns;
 }
 
+/* The exporter's thread is replaced after a fork, and whenever the host needs to be alone. */
+static int64_t take_exporter_time(void) {
+  static pid_t exporter;
+  static struct xa_cpu_meter meter;
+  if (!xa_threads_is_agent()) return 0;
+  if (exporter != gettid()) {
+    exporter = gettid();
+    meter = (struct xa_cpu_meter){.clock = CLOCK_THREAD_CPUTIME_ID};
+  }
+  return xa_cpu_meter_take(&meter);
+}
+
 static void collect(struct xa_window *window) {
   if (!xa_cpu_signal_is_ours()) warn_of_signal_in_use();
   read_process_meter(); /* First, so that the threads have covered all that it holds of theirs. */
   xa_cpu_timers_settle();
-  xa_cpu_tally_report(window, atomic_exchange(&unreported_ns, 0));
+  xa_cpu_tally_report(window, atomic_exchange(&unreported_ns, 0), take_exporter_time());
   xa_window_note(window, "cpu_sampling_period_ns", "%" PRId64, XA_CPU_PERIOD_NS);
   xa_window_loss(window, "cpu_timers", xa_cpu_timers_take_losses(),
                  "these threads' CPU time has no stacks; raise `ulimit -i` or "

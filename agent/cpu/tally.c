@@ -135,13 +135,18 @@ static void add_key(void *window, const uint64_t *words, size_t word_count,
   add(window, &sample, tally);
 }
 
-void xa_cpu_tally_report(struct xa_window *window, int64_t process_ns) {
+static void add_uncharged(struct xa_window *window, const char *marker, int64_t most_ns) {
+  int64_t ns = XA_MIN(uncharged_ns, most_ns);
+  if (ns <= 0) return;
+  add_marker(window, marker, (struct xa_stack_tally){.amount = (uint64_t)ns});
+  uncharged_ns -= ns;
+}
+
+void xa_cpu_tally_report(struct xa_window *window, int64_t process_ns, int64_t exporter_ns) {
   uncharged_ns += process_ns;
   uint64_t overflows = xa_stacks_drain(stacks, add_key, window);
-  if (uncharged_ns > 0) {
-    add_marker(window, UNSAMPLED_MARKER, (struct xa_stack_tally){.amount = (uint64_t)uncharged_ns});
-    uncharged_ns = 0;
-  }
+  add_uncharged(window, "[profile export]", exporter_ns);
+  add_uncharged(window, UNSAMPLED_MARKER, INT64_MAX);
   static const char advice[] = "raise PROFILING_MEMORY_LIMIT or shorten PROFILING_UPLOAD_PERIOD";
   size_t spans = atomic_exchange(&span_samples, 0);
   xa_window_loss(window, "cpu_stacks", overflows, advice);

@@ -48,6 +48,7 @@ Test(cpu, windows_add_up) {
       expect_true_total(xt_run("workloads", .args = XT_LIST("shares"),
                                .env = XT_LIST(CPU_ON, "PROFILING_UPLOAD_PERIOD=100ms")));
   cr_expect_gt(profiles->count, 1);
+  xt_expect_at_least(profiles, 1, "cpu-time", .stack = "[profile export]");
 }
 
 Test(cpu, time_with_signals_blocked_is_unsampled) {

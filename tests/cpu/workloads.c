@@ -76,7 +76,7 @@ static void pausing(void) {
   light(NULL);
 }
 
-static void forking(void) {
+static void *fork_a_worker(void *unused) {
   heavy();
   pid_t child = fork();
   if (child == 0) {
@@ -85,6 +85,12 @@ static void forking(void) {
   }
   CHECK(waitpid(child, NULL, 0) == child);
   printf("child=%d\n", child);
+  return unused;
+}
+
+/* QEMU 7.2 lets a child start threads only if the newest thread forked it. */
+static void forking(void) {
+  run_thread(fork_a_worker);
 }
 
 static volatile unsigned sink;
