@@ -18,12 +18,16 @@ enum { FIRST_FINAL_STATUS = 200, REQUEST_TIMEOUT = 408, TOO_MANY_REQUESTS = 429 
 
 #define LONGEST_RETRY_AFTER_SECONDS 300
 
+/* CURLMOPT_QUICK_EXIT, which from 8.20 on does the work of the easy handle's option. */
+#define MULTI_QUICK_EXIT ((CURLMoption)21)
+
 struct xa_http_state {
   const struct xa_libcurl *curl;
   CURLM *multi; /* Keeps the connection from one POST to the next. */
   CURL *easy;   /* NULL between POSTs. */
   struct curl_slist *headers;
   const char *secrets[XA_LENGTH(((struct xa_post *)NULL)->secrets)];
+  bool by_unix_socket;
   size_t body_size, received, answer_size;
   char answer[KEPT_ANSWER + 1];
   char error[CURL_ERROR_SIZE];
@@ -75,6 +79,7 @@ static bool set_url(struct xa_http_state *state, const struct xa_post *post) {
 static bool set_route(struct xa_http_state *state, const struct xa_post *post) {
   /* Without it, giving up on a name look-up waits for the look-up. New in 7.87, so it may fail. */
   (void)SET(CURLOPT_QUICK_EXIT, 1L);
+  (void)state->curl->multi_setopt(state->multi, MULTI_QUICK_EXIT, 1L);
   if (post->direct || post->address->local) {
     if (!SET(CURLOPT_PROXY, "") || !SET(CURLOPT_NOPROXY, "*")) return false;
   }
@@ -127,6 +132,7 @@ static bool start_post(struct xa_http *http, const struct xa_libcurl *curl,
   if (state->multi) state->easy = curl->easy_init();
   memcpy((void *)state->secrets, (const void *)post->secrets, sizeof state->secrets);
   state->body_size = post->size;
+  state->by_unix_socket = post->address->socket_path;
   return state->easy && set_route(state, post) && set_message(state, post) &&
          curl->multi_add_handle(state->multi, state->easy) == CURLM_OK;
 }
@@ -177,6 +183,15 @@ static void judge_status(struct xa_http_state *state, int status, struct xa_repl
   quote_answer(state, reply);
 }
 
+static const char *explain(struct xa_http_state *state, CURLcode code) {
+  if (code == CURLE_COULDNT_CONNECT && state->by_unix_socket) {
+    long error = 0; /* libcurl's own words would blame "localhost port 80". */
+    state->curl->easy_getinfo(state->easy, CURLINFO_OS_ERRNO, &error);
+    return error ? strerror((int)error) : "cannot connect to the socket";
+  }
+  return *state->error ? state->error : state->curl->easy_strerror(code);
+}
+
 /* The status decides, even if the rest of the answer broke off: sending again what was accepted
  * would count it twice. */
 static void judge(struct xa_http_state *state, CURLcode code, struct xa_reply *reply) {
@@ -195,9 +210,9 @@ static void judge(struct xa_http_state *state, CURLcode code, struct xa_reply *r
     reply->cause = CURLE_RECV_ERROR;
   }
   reply->unreachable = code == CURLE_COULDNT_CONNECT;
-  const char *reason = *state->error ? state->error : state->curl->easy_strerror(code);
-  (void)snprintf(reply->message, sizeof reply->message, "%s",
-                 cut_short ? "the connection ended before the whole profile was sent" : reason);
+  (void)snprintf(
+      reply->message, sizeof reply->message, "%s",
+      cut_short ? "the connection ended before the whole profile was sent" : explain(state, code));
 }
 
 static bool advance(struct xa_http_state *state, struct xa_reply *reply) {

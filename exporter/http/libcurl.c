@@ -1,10 +1,12 @@
 #include "exporter/http/libcurl.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/macros.h"
 #include "exporter/fork/gate.h"
@@ -64,10 +66,12 @@ bool xa_libcurl_is_loaded(void) {
   return atomic_load(&loaded);
 }
 
+static int is_openssl(struct dl_phdr_info *module, size_t size, void *unused) {
+  (void)size;
+  (void)unused;
+  return module->dlpi_name && strstr(module->dlpi_name, "libcrypto.so");
+}
+
 bool xa_libcurl_load_needs_hosts_openssl(void) {
-  if (xa_libcurl_is_loaded()) return false;
-  void *openssl = dlopen("libcrypto.so.3", RTLD_LAZY | RTLD_NOLOAD);
-  if (openssl) dlclose(openssl);
-  (void)dlerror(); /* Or the host would find our error. */
-  return openssl;
+  return !xa_libcurl_is_loaded() && dl_iterate_phdr(is_openssl, NULL);
 }

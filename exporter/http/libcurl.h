@@ -13,6 +13,7 @@
   X(easy_strerror)           \
   X(easy_cleanup)            \
   X(multi_init)              \
+  X(multi_setopt)            \
   X(multi_add_handle)        \
   X(multi_remove_handle)     \
   X(multi_perform)           \
@@ -36,5 +37,5 @@ const struct xa_libcurl *xa_libcurl_load(char *problem, size_t problem_size);
 bool xa_libcurl_is_loaded(void);
 
 /* Whether the load is still to come and the host uses OpenSSL, whose exit handler would prevent it.
- * Takes the loader's lock. */
+ * Takes the loader's list lock, but does not allocate. */
 bool xa_libcurl_load_needs_hosts_openssl(void);

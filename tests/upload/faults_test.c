@@ -27,6 +27,14 @@ Test(faults, a_collector_that_starts_late_gets_everything) {
   expect_outcome(1, 0);
 }
 
+Test(faults, a_missing_socket_is_named_as_the_cause) {
+  const char *path = xt_socket_path();
+  start_uploader(xt_format("PROFILING_URL=unix://%s", path));
+  submit_one();
+  pump_until(warning_count());
+  xt_expect_contains(fixture.log, xt_format("unix://%s: No such file or directory", path));
+}
+
 Test(faults, passing_failures_are_retried) {
   struct xt_collector *collector = xt_collector(XT_TCP);
   start_uploader(collector->setting);
