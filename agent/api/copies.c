@@ -8,8 +8,7 @@
 
 #include "base/macros.h"
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker defines it where the archive is linked.
- */
+/* The linker defines it where the archive is linked. */
 extern XA_HIDDEN const char __start_xa_text[] __attribute__((weak));
 
 struct first_copy {
@@ -52,7 +51,6 @@ static int look_in(struct dl_phdr_info *module, size_t size, void *result) {
       copy.is_this_one = true;
     }
     if (segment->p_type == PT_NOTE && segment->p_align <= 4 && !copy.table) {
-      /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
       copy.table = table_in_notes((const char *)start, segment->p_memsz);
     }
   }

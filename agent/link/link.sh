@@ -6,9 +6,16 @@ read -ra flags <<<"$FLAGS"
 read -ra objects <<<"$OBJECTS"
 read -ra folded <<<"$FOLDED_LIBRARIES"
 read -ra needed <<<"$NEEDED_LIBRARIES"
-tools=$(dirname "$CC")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+
+# LLVM's, which know every CPU, if they are beside the compiler.
+tool() {
+  local name=$1 llvm
+  shift
+  llvm=$(dirname "$(realpath "$CC")")/llvm-$name
+  if [[ -x $llvm ]]; then "$llvm" "$@"; else "$name" "$@"; fi
+}
 
 # A sanitizer's functions come from the program.
 [[ $FLAGS == *-fsanitize* ]] || defined=-Wl,-z,defs
@@ -21,11 +28,12 @@ trap 'rm -rf "$scratch"' EXIT
 
 # The archive is one object with the same global names. All are weak, so that it links beside
 # Clang's own XRay runtime, or an allocator in the program. The code goes into a section of its own,
-# by which the unwinder tells our frames from the program's.
-echo 'SECTIONS { xa_text : { *(.text .text.*) } }' >"$scratch/sections.ld"
-"$tools/llvm-nm" --dynamic --defined-only --format=just-symbols "$SHARED" >"$scratch/exports"
-"$CC" "${flags[@]}" -r -nostdlib -Qunused-arguments -fno-sanitize=all -Wl,--build-id=none,-Bstatic \
+# by which the unwinder tells our frames from the program's. It can have only one ARM unwind index.
+echo 'SECTIONS { xa_text : { *(.text .text.*) } .ARM.exidx : { *(.ARM.exidx*) } }' \
+  >"$scratch/sections.ld"
+tool nm --dynamic --defined-only --format=just-symbols "$SHARED" >"$scratch/exports"
+"$CC" "${flags[@]}" -r -nostdlib -Wno-unused-command-line-argument -fno-sanitize=all -Wl,--build-id=none,-Bstatic \
   -T "$scratch/sections.ld" -o "$scratch/xray_agent.o" "${objects[@]}" "${folded[@]}"
-"$tools/llvm-objcopy" --keep-global-symbols="$scratch/exports" \
+tool objcopy --keep-global-symbols="$scratch/exports" \
   --weaken-symbols="$scratch/exports" "$scratch/xray_agent.o"
-"$tools/llvm-ar" rcsD "$ARCHIVE" "$scratch/xray_agent.o"
+tool ar rcsD "$ARCHIVE" "$scratch/xray_agent.o"

@@ -21,7 +21,11 @@ def _linker(ctx):
     )
     return struct(
         path = cc_common.get_tool_for_action(**action),
-        flags = cc_common.get_memory_inefficient_command_line(variables = variables, **action),
+        flags = [
+            flag
+            for flag in cc_common.get_memory_inefficient_command_line(variables = variables, **action)
+            if not flag.startswith("-l")  # Some toolchains add C++'s libraries to every link.
+        ],
         files = toolchain.all_files,
     )
 

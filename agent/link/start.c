@@ -2,10 +2,9 @@
  * under --as-needed and pulls it out of the archive, and hands over this module's own sleds. It
  * defines no global name, so it may be linked twice. */
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker defines these if the section exists. */
+/* The linker defines these if the section exists. */
 extern const char __start_xray_instr_map[] __attribute__((weak, visibility("hidden")));
 extern const char __stop_xray_instr_map[] __attribute__((weak, visibility("hidden")));
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 __attribute__((visibility("default"))) void xray_agent_register_sleds(const void *begin,
                                                                       const void *end);

@@ -1,7 +1,6 @@
 /* The agent's start, and the table of its features. */
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -15,6 +14,7 @@
 #include "agent/runtime/crew/log_relay.h"
 #include "agent/runtime/features.h"
 #include "agent/runtime/process/environment.h"
+#include "agent/runtime/process/exit.h"
 #include "agent/runtime/process/fork.h"
 #include "agent/runtime/services.h"
 #include "agent/threads/lifecycle.h"
@@ -32,21 +32,6 @@ _Static_assert(XA_LENGTH(all_features) <= XA_MAX_FEATURES, "raise XA_MAX_FEATURE
 
 static struct xa_settings settings;
 
-static void send_last_window(void) {
-  if (!xa_crew_is_here()) return;
-  int saved_errno = errno;
-  xa_guard_enter();
-  xa_crew_finish();
-  xa_guard_leave();
-  errno = saved_errno;
-}
-
-/* Exit handlers run newest first. Registered at start, ours comes after the host's; registered
- * again once libcurl is loaded, it comes before the TLS library's clean-up. */
-static void register_last_window(void) {
-  if (atexit(send_last_window) != 0) xa_log(XA_LOG_DEBUG, "cannot register an exit handler");
-}
-
 static bool give_up(const char *cause) {
   xa_log(XA_LOG_WARN, "not profiling: %s", cause);
   return false;
@@ -62,7 +47,7 @@ static bool start(void) {
   }
   if (!settings.enabled) return false;
   if (!xa_threads_prepare(xa_last_thread_note_end)) return give_up("no thread-specific key left");
-  if (!xa_environment_snapshot() || !xa_crew_prepare(&settings, register_last_window)) {
+  if (!xa_environment_snapshot() || !xa_crew_prepare(&settings, xa_exit_precede_tls_clean_up)) {
     return give_up("out of memory");
   }
   xa_memory_set_limit((size_t)XA_MIN(settings.memory_limit, SIZE_MAX));
@@ -72,7 +57,7 @@ static bool start(void) {
   }
   xa_threads_start();
   xa_fork_install_handlers();
-  register_last_window();
+  xa_exit_install_handlers();
   xa_crew_start();
   xa_log(XA_LOG_INFO, "version " XA_VERSION " is profiling %s", settings.service);
   return true;

@@ -27,12 +27,14 @@ static unsigned char destructor_rounds = PTHREAD_DESTRUCTOR_ITERATIONS;
  * 0. It leaves out the kernel's helpers, such as io_uring's, and needs no /proc. */
 static const _Atomic unsigned *glibc_thread_count;
 
+static _Atomic int known_host_threads; /* Adopted or expected. */
 static _Atomic unsigned agent_threads_begun, agent_threads_ended;
 
 static void end_host_thread(void) {
   xa_guard_enter();
   XA_FEATURES_RUN(thread_end);
   role = ENDED;
+  atomic_fetch_sub(&known_host_threads, 1);
   xa_records_unbind();
   after_end();
   xa_guard_leave();
@@ -58,6 +60,7 @@ static bool adopt(struct xa_thread *record, unsigned char rounds) {
   unsigned char stranger = STRANGER;
   if (atomic_compare_exchange_strong(&role, &stranger, HOST)) {
     if (arm_destructor(rounds)) {
+      atomic_fetch_add(&known_host_threads, 1);
       xa_records_bind(record ? record : xa_records_claim());
       record = NULL;
       XA_FEATURES_RUN(thread_start);
@@ -78,8 +81,13 @@ bool xa_threads_adopt(void) {
   return xa_threads_are_tracked() && adopt(NULL, 1);
 }
 
+void xa_threads_expect(int count) {
+  atomic_fetch_add(&known_host_threads, count);
+}
+
 void xa_threads_adopt_new(struct xa_thread *record) {
   adopt(record, destructor_rounds);
+  xa_threads_expect(-1);
   if (role == HOST) rounds_left = destructor_rounds;
 }
 
@@ -94,7 +102,7 @@ bool xa_threads_prepare(void (*on_end)(void)) {
 
 void xa_threads_start(void) {
   atomic_store(&tracking, true);
-  xa_threads_adopt_new(NULL);
+  adopt(NULL, destructor_rounds);
 }
 
 bool xa_threads_are_tracked(void) {
@@ -120,6 +128,10 @@ void xa_threads_discharge(void) {
   xa_guard_leave();
 }
 
+bool xa_threads_caller_is_alone(void) {
+  return atomic_load(&known_host_threads) <= (role == HOST);
+}
+
 static int count_all(void) {
   if (glibc_thread_count) return (int)atomic_load(glibc_thread_count);
   /* The folder has a link for each thread, and a main thread that has ended keeps its own. */
@@ -143,6 +155,7 @@ int xa_threads_count_agent(void) {
 }
 
 void xa_threads_after_fork_in_child(void) {
+  atomic_store(&known_host_threads, role == HOST);
   atomic_store(&agent_threads_begun, 0);
   atomic_store(&agent_threads_ended, 0);
   xa_records_after_fork_in_child();

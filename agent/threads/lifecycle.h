@@ -14,7 +14,10 @@ bool xa_threads_prepare(void (*on_end)(void));
 void xa_threads_start(void);
 bool xa_threads_are_tracked(void);
 
-/* Adopts a thread that has run none of the host's code yet; it takes over `record`. */
+/* Counts a thread that is about to be created, or with -1 one that could not be. */
+void xa_threads_expect(int count);
+
+/* Adopts an expected thread, before it runs the host's code. It takes over `record`. */
 void xa_threads_adopt_new(struct xa_thread *record);
 
 /* Makes the calling thread the agent's, and puts it inside the guard, for life. The threads that
@@ -24,6 +27,9 @@ bool xa_threads_is_agent(void);
 
 /* Makes an agent's thread an ordinary one, that has not been adopted yet. */
 void xa_threads_discharge(void);
+
+/* Whether the host has no other thread that we know of. */
+bool xa_threads_caller_is_alone(void);
 
 #define XA_THREADS_UNKNOWN INT_MAX
 

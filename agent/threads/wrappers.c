@@ -52,12 +52,16 @@ static struct xa_thread *record_for(const pthread_attr_t *attributes, struct xa_
   if (xa_guard_is_held() && !xa_threads_is_agent()) return NULL;
   task.stack_size = stack_size_of(attributes);
   struct xa_thread *record = xa_records_claim();
-  if (record) record->task = task;
+  if (!record) return NULL;
+  record->task = task;
+  if (!xa_threads_is_agent()) xa_threads_expect(1);
   return record;
 }
 
-/* libc's declarations name their parameters with reserved words.
- * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+static void abandon(struct xa_thread *record) {
+  xa_thread_release(record);
+  if (!xa_threads_is_agent()) xa_threads_expect(-1);
+}
 
 XA_WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                               void *(*run)(void *), void *argument) {
@@ -67,17 +71,18 @@ XA_WRAPPER int pthread_create(pthread_t *thread, const pthread_attr_t *attribute
   if (!record) return XA_NEXT(pthread_create)(thread, attributes, run, argument);
   int error = XA_NEXT(pthread_create)(
       thread, attributes, xa_threads_is_agent() ? begin_agent_thread : begin_posix_thread, record);
-  if (error) xa_thread_release(record);
+  if (error) abandon(record);
   return error;
 }
 
 XA_WRAPPER int thrd_create(thrd_t *thread, thrd_start_t run, void *argument) {
-  if (!xa_guard_is_held()) xa_runtime_host_creates_thread();
+  if (xa_guard_is_held()) return XA_NEXT(thrd_create)(thread, run, argument);
+  xa_runtime_host_creates_thread();
   struct xa_thread *record =
       record_for(NULL, (struct xa_thread_task){.c11 = run, .argument = argument});
   if (!record) return XA_NEXT(thrd_create)(thread, run, argument);
   int result = XA_NEXT(thrd_create)(thread, begin_c11_thread, record);
-  if (result != thrd_success) xa_thread_release(record);
+  if (result != thrd_success) abandon(record);
   return result;
 }
 
@@ -98,5 +103,3 @@ XA_WRAPPER int prctl(int option, ...) {
   if (option == PR_SET_NAME && result == 0) xa_records_rename(pthread_self(), arguments[0]);
   return result;
 }
-
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

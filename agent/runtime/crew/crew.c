@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "agent/guard.h"
+#include "agent/runtime/crew/emulator.h"
 #include "agent/runtime/crew/exporter.h"
 #include "agent/runtime/crew/governor.h"
 #include "agent/runtime/crew/lock.h"
@@ -31,6 +32,9 @@ static _Atomic int64_t delay_end_ns; /* 0 once recording has begun. */
 static atomic_bool is_dormant;       /* In the delay, with no thread to notice its end. */
 static atomic_bool is_finishing;
 
+/* See emulator.h. */
+static bool is_emulated, fork_has_other_threads, threads_would_abort;
+
 static void warn_of_no_thread(int error) {
   XA_WARN_ONCE("cannot start a thread (%s): this process is not profiled until one can start",
                strerrordesc_np(error));
@@ -44,8 +48,8 @@ static bool start_exporter(void) {
 
 static bool start_governor(void) {
   atomic_store(&is_dormant, false);
-  int error = xa_worker_start(&xa_governor);
-  if (error) warn_of_no_thread(error);
+  int error = threads_would_abort ? ENOTSUP : xa_worker_start(&xa_governor);
+  if (error && !threads_would_abort) warn_of_no_thread(error);
   xa_pause_set(XA_PAUSE_NO_THREAD, error != 0);
   if (error) XA_FEATURES_RUN(halt);
   return !error;
@@ -75,6 +79,7 @@ static int64_t do_chores(int64_t monotonic_ns) {
 
 bool xa_crew_prepare(const struct xa_settings *settings, void (*after_load)(void)) {
   start_delay_ns = settings->start_delay_ns;
+  is_emulated = xa_emulator_mishandles_fork();
   xa_workers_prepare();
   xa_governor_prepare(do_chores);
   if (!xa_exporter_prepare(settings, after_load)) return false;
@@ -124,8 +129,7 @@ void xa_runtime_host_creates_thread(void) {
   if (atomic_load_explicit(&is_dormant, memory_order_relaxed)) end_dormancy();
 }
 
-void xa_crew_step_aside(void) {
-  pthread_mutex_lock(&lock);
+static void stop_both(void) {
   int64_t deadline_ns = xa_monotonic_ns() + STOP_PATIENCE;
   /* The governor first, as it would start the exporter again. */
   xa_worker_stop(&xa_governor);
@@ -139,8 +143,17 @@ void xa_crew_step_aside(void) {
   xa_log_relay_flush();
 }
 
-void xa_crew_come_back(void) {
+static void restart_both(void) {
   if (!atomic_load(&is_dormant) && !atomic_load(&is_finishing)) start_both();
+}
+
+void xa_crew_step_aside(void) {
+  pthread_mutex_lock(&lock);
+  stop_both();
+}
+
+void xa_crew_come_back(void) {
+  restart_both();
   pthread_mutex_unlock(&lock);
 }
 
@@ -157,6 +170,12 @@ int xa_crew_flush(void) {
   return !atomic_load(&is_finishing) && ensure_exporter() ? xa_exporter_flush() : -ENOTSUP;
 }
 
+void xa_crew_prepare_for_new_root(void) {
+  if (!atomic_load(&is_finishing) && ensure_exporter()) {
+    xa_exporter_begin_flush(xa_monotonic_ns() + STOP_PATIENCE);
+  }
+}
+
 void xa_crew_finish(void) {
   int64_t now = xa_monotonic_ns();
   atomic_store(&is_finishing, true);
@@ -170,8 +189,14 @@ void xa_crew_finish(void) {
   if (is_late) XA_WARN_ONCE("the last profile was not ready in 2 s: exiting without it");
 }
 
+static void prepare_fork_under_emulator(void) {
+  if (xa_threads_caller_is_alone()) stop_both();
+  fork_has_other_threads = !xa_threads_caller_is_alone() || xa_threads_count_host() > 1;
+}
+
 void xa_crew_before_fork(void) {
   pthread_mutex_lock(&lock);
+  if (is_emulated) prepare_fork_under_emulator();
   xa_governor_before_fork();
   xa_pause_lock();
 }
@@ -179,6 +204,7 @@ void xa_crew_before_fork(void) {
 void xa_crew_after_fork_in_parent(void) {
   xa_pause_unlock();
   xa_governor_after_fork_in_parent();
+  if (is_emulated) restart_both();
   pthread_mutex_unlock(&lock);
 }
 
@@ -193,6 +219,9 @@ void xa_crew_after_fork_in_child(void) {
 }
 
 void xa_crew_start_in_child(void) {
+  threads_would_abort |= fork_has_other_threads;
+  if (threads_would_abort)
+    xa_log(XA_LOG_INFO, "QEMU lets this child start no thread: not profiling");
   if (xa_monotonic_ns() < atomic_load(&delay_end_ns)) {
     atomic_store(&is_dormant, true);
   } else if (!atomic_load(&is_finishing)) {

@@ -28,6 +28,10 @@ void xa_crew_come_back(void);
 /* As xray_agent_flush(). */
 int xa_crew_flush(void);
 
+/* Sends a window while its files can still be opened: those with the symbols, and libcurl. Does not
+ * wait for the network. */
+void xa_crew_prepare_for_new_root(void);
+
 /* Sends the last window. Returns within two seconds. */
 void xa_crew_finish(void);
 

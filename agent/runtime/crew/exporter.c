@@ -12,8 +12,8 @@
 /* Uploads end this long before the host stops waiting, so that it leaves no transfer running. */
 #define WINDING_UP (200 * XA_MILLISECOND)
 
-/* How long a flush may keep the thread from its other duties. */
-#define FLUSH_SLICE (50 * XA_MILLISECOND)
+/* An upload that is cut short is sent again, though it may have arrived. So it gets this long. */
+#define GRACE_BEFORE_STOP (200 * XA_MILLISECOND)
 
 static void run(void);
 
@@ -24,7 +24,7 @@ static struct xa_uploader *uploader;
 
 /* Flushes are numbered. One window serves all that were asked for before it closed. */
 static struct {
-  _Atomic uint32_t flushes_asked, flushes_answered, last_flush_delivered;
+  _Atomic uint32_t flushes_asked, flushes_begun, flushes_answered, last_flush_delivered;
   _Atomic int64_t finish_by_ns; /* 0 until the process exits. */
   _Atomic uint32_t finished;
 } requests;
@@ -33,7 +33,7 @@ static struct {
 static struct {
   int64_t window_due_ns;
   uint32_t flushes_collected;
-  bool flush_failed;
+  bool flush_failed, is_uploading;
   uint64_t lost_profiles; /* Since the last window. */
 } work;
 
@@ -74,33 +74,50 @@ static void export_due_window(void) {
   }
 }
 
-/* Returns when to come back. */
-static int64_t serve_flush(void) {
-  if (work.flushes_collected == atomic_load(&requests.flushes_answered)) {
-    work.flushes_collected = atomic_load(&requests.flushes_asked);
-    work.flush_failed = false;
-    export_window(false);
-    work.window_due_ns = xa_monotonic_ns() + settings->upload_period_ns;
-  }
-  int64_t slice_end_ns = xa_monotonic_ns() + FLUSH_SLICE;
-  bool drained = xa_uploader_drain(uploader, slice_end_ns);
-  count_losses();
-  if (!drained && xa_monotonic_ns() >= slice_end_ns) return 0;
+static void publish(_Atomic uint32_t *word, uint32_t value) {
+  if (atomic_exchange(word, value) != value) xa_futex_wake(word);
+}
 
-  if (drained && !work.flush_failed) {
+static bool flush_is_under_way(void) {
+  return work.flushes_collected != atomic_load(&requests.flushes_answered);
+}
+
+static bool flush_is_waiting(void) {
+  return work.flushes_collected != atomic_load(&requests.flushes_asked);
+}
+
+static void collect_for_flush(void) {
+  if (!flush_is_under_way()) work.flush_failed = false;
+  work.flushes_collected = atomic_load(&requests.flushes_asked);
+  export_window(false);
+  work.window_due_ns = xa_monotonic_ns() + settings->upload_period_ns;
+  xa_uploader_retry_now(uploader);
+}
+
+/* A flush has its answer once the queue is empty, or waits for a retry. */
+static void answer_flush(bool queue_is_empty) {
+  publish(&requests.flushes_begun, work.flushes_collected);
+  if (work.is_uploading) return;
+  if (queue_is_empty && !work.flush_failed) {
     atomic_store(&requests.last_flush_delivered, work.flushes_collected);
   }
-  atomic_store(&requests.flushes_answered, work.flushes_collected);
-  xa_futex_wake(&requests.flushes_answered);
-  return 0;
+  publish(&requests.flushes_answered, work.flushes_collected);
+}
+
+/* Returns when to come back. */
+static int64_t pump(void) {
+  int64_t due_ns = xa_uploader_pump(uploader);
+  work.is_uploading = due_ns <= xa_monotonic_ns();
+  count_losses();
+  if (flush_is_under_way()) answer_flush(due_ns == XA_NEVER);
+  return due_ns;
 }
 
 static void finish(int64_t deadline_ns) {
   export_window(true);
   xa_uploader_drain(uploader, deadline_ns - WINDING_UP);
   xa_uploader_suspend(uploader);
-  atomic_store(&requests.finished, true);
-  xa_futex_wake(&requests.finished);
+  publish(&requests.finished, true);
 }
 
 /* Returns when to come back. */
@@ -112,12 +129,16 @@ static int64_t take_turn(void) {
     return XA_NEVER;
   }
   if (xa_monotonic_ns() >= work.window_due_ns) export_due_window();
-  if (atomic_load(&requests.flushes_asked) != atomic_load(&requests.flushes_answered)) {
-    return serve_flush();
-  }
-  int64_t pump_due_ns = xa_uploader_pump(uploader);
-  count_losses();
+  if (flush_is_waiting()) collect_for_flush();
+  int64_t pump_due_ns = pump();
   return XA_MIN(pump_due_ns, work.window_due_ns);
+}
+
+static void wind_down(void) {
+  int64_t deadline_ns = xa_monotonic_ns() + GRACE_BEFORE_STOP;
+  while (work.is_uploading && xa_monotonic_ns() < deadline_ns) pump();
+  xa_uploader_suspend(uploader);
+  work.is_uploading = false;
 }
 
 static void run(void) {
@@ -125,7 +146,7 @@ static void run(void) {
   if (uploader_is_inherited) xa_uploader_reset_in_child(uploader);
   uploader_is_inherited = false;
   while (!xa_worker_is_stopping(&xa_exporter)) xa_worker_sleep(&xa_exporter, take_turn());
-  if (!atomic_load(&requests.finished)) xa_uploader_suspend(uploader);
+  if (!atomic_load(&requests.finished)) wind_down();
 }
 
 bool xa_exporter_prepare(const struct xa_settings *lasting_settings, void (*after_load)(void)) {
@@ -138,17 +159,34 @@ void xa_exporter_begin(void) {
   work = (__typeof__(work)){.window_due_ns = xa_report_begin() + settings->upload_period_ns};
 }
 
-int xa_exporter_flush(void) {
-  int64_t deadline_ns = xa_monotonic_ns() + settings->upload_timeout_ns;
+bool xa_exporter_may_use_tls(void) {
+  return xa_uploader_may_use_tls(uploader);
+}
+
+static uint32_t ask_for_flush(void) {
   uint32_t number = atomic_fetch_add(&requests.flushes_asked, 1) + 1;
   xa_worker_wake(&xa_exporter);
-  for (;;) {
-    uint32_t answered = atomic_load(&requests.flushes_answered);
-    if (has_reached(answered, number)) break;
-    if (xa_monotonic_ns() >= deadline_ns) return -ETIMEDOUT;
-    xa_futex_wait(&requests.flushes_answered, answered, deadline_ns);
+  return number;
+}
+
+/* False if the deadline came first. */
+static bool await(_Atomic uint32_t *word, uint32_t goal, int64_t deadline_ns) {
+  for (uint32_t seen; !has_reached(seen = atomic_load(word), goal);) {
+    if (xa_monotonic_ns() >= deadline_ns) return false;
+    xa_futex_wait(word, seen, deadline_ns);
   }
+  return true;
+}
+
+int xa_exporter_flush(void) {
+  int64_t deadline_ns = xa_monotonic_ns() + settings->upload_timeout_ns;
+  uint32_t number = ask_for_flush();
+  if (!await(&requests.flushes_answered, number, deadline_ns)) return -ETIMEDOUT;
   return has_reached(atomic_load(&requests.last_flush_delivered), number) ? 0 : -EIO;
+}
+
+void xa_exporter_begin_flush(int64_t deadline_ns) {
+  await(&requests.flushes_begun, ask_for_flush(), deadline_ns);
 }
 
 bool xa_exporter_finish(int64_t deadline_ns) {
@@ -158,10 +196,7 @@ bool xa_exporter_finish(int64_t deadline_ns) {
     deadline_ns = earlier_ns;
   }
   xa_worker_wake(&xa_exporter);
-  while (!atomic_load(&requests.finished) && xa_monotonic_ns() < deadline_ns) {
-    xa_futex_wait(&requests.finished, false, deadline_ns);
-  }
-  return atomic_load(&requests.finished);
+  return await(&requests.finished, true, deadline_ns);
 }
 
 void xa_exporter_after_fork_in_child(void) {

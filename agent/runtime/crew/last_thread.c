@@ -35,7 +35,7 @@ static _Noreturn void exit_as_the_host(void) {
     prctl(PR_SET_NAME, main_name, 0, 0, 0);
     pthread_sigmask(SIG_SETMASK, &main_mask, NULL);
   }
-  exit(EXIT_SUCCESS); /* NOLINT(concurrency-mt-unsafe): no other thread can call it. */
+  exit(EXIT_SUCCESS);
 }
 
 int64_t xa_last_thread_watch(int64_t monotonic_ns) {

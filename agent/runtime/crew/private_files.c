@@ -2,7 +2,7 @@
 
 #include <limits.h>
 #include <sched.h>
-#include <sys/eventfd.h>
+#include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -28,8 +28,8 @@ void xa_private_files_enter(void) {
     xa_log(XA_LOG_DEBUG, "sharing the program's descriptor table: %m");
     return;
   }
-  /* A library that prints must not print into a socket. An eventfd needs no file system. */
-  for (int file = 0; file <= STDERR_FILENO; file++) eventfd(0, EFD_NONBLOCK);
+  /* A library that prints must not print into a socket. These need no file system. */
+  for (int file = 0; file <= STDERR_FILENO; file++) epoll_create1(0);
 }
 
 static void run_errand(void);

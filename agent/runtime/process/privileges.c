@@ -18,22 +18,17 @@
 /* glibc has it, but no header for it. */
 XA_EXPORT int capset(cap_user_header_t header, const struct __user_cap_data_struct *data);
 
-/* Among other threads of the host's, the call fails or moves that one thread, agent or no agent. */
-static bool host_is_alone(void) {
-  int count = xa_threads_count_host();
-  return count == 1 || count == XA_THREADS_UNKNOWN;
-}
-
-/* After CLONE_NEWPID the caller can start no thread, so ours stay if the kernel allows it. */
+/* Among other threads of the host's, a call fails or moves that one thread, agent or no agent.
+ * After CLONE_NEWPID the caller can start no thread, so ours stay if the kernel allows it. */
 static bool moves_the_process(int namespaces) {
   if ((namespaces & CLONE_NEWPID) && !(namespaces & CLONE_NEWUSER)) return false;
-  return host_is_alone();
+  return xa_threads_caller_is_alone();
 }
 
 /* setns lets only a lone thread into a mount or user namespace, and type 0 may be either. */
 static bool enters_as_the_process(int namespaces) {
   bool needs_one_thread = !namespaces || (namespaces & (CLONE_NEWNS | CLONE_NEWUSER));
-  return needs_one_thread ? host_is_alone() : moves_the_process(namespaces);
+  return needs_one_thread ? xa_threads_caller_is_alone() : moves_the_process(namespaces);
 }
 
 static bool read_capabilities(pid_t thread, struct __user_cap_data_struct *sets) {
@@ -75,12 +70,10 @@ static void come_back(void) {
     return result;                                                           \
   }
 
-/* libc's declarations name their parameters with reserved words.
- * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 WRAP(unshare, (int flags), (flags), moves_the_process(flags))
 WRAP(setns, (int file, int type), (file, type), enters_as_the_process(type))
 WRAP(capset, (cap_user_header_t header, const struct __user_cap_data_struct *data), (header, data),
-     host_is_alone())
+     xa_threads_caller_is_alone())
 
 WRAP(setuid, (uid_t id), (id), capabilities_differ())
 WRAP(setgid, (gid_t id), (id), capabilities_differ())
@@ -94,4 +87,17 @@ WRAP(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, sa
      capabilities_differ())
 WRAP(setgroups, (size_t count, const gid_t *groups), (count, groups), capabilities_differ())
 WRAP(initgroups, (const char *user, gid_t group), (user, group), capabilities_differ())
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+XA_DECLARE_NEXT(chroot)
+
+/* Our threads share the host's root, and so enter the jail with it. */
+XA_WRAPPER int chroot(const char *path) {
+  if (!xa_guard_is_held() && xa_crew_is_here()) {
+    int saved_errno = errno;
+    xa_guard_enter();
+    xa_crew_prepare_for_new_root();
+    xa_guard_leave();
+    errno = saved_errno;
+  }
+  return XA_NEXT(chroot)(path);
+}
