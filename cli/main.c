@@ -9,14 +9,17 @@
 #include "cli/doctor/doctor.h"
 #include "cli/reports/reports.h"
 #include "cli/run/run.h"
+#include "cli/serve.h"
 #include "cli/terminal/terminal.h"
 
 static const struct xa_command generate_command;
 
 static const struct xa_command *const commands[] = {
-    &xa_run_command,     &xa_summary_command, &xa_top_command,
-    &xa_latency_command, &xa_slow_command,    &xa_leaks_command,
-    &xa_doctor_command,  &generate_command,   NULL,
+    &xa_run_command,    &xa_summary_command,
+    &xa_top_command,    &xa_latency_command,
+    &xa_slow_command,   &xa_leaks_command,
+    &xa_doctor_command, &xa_serve_command,
+    &generate_command,  NULL,
 };
 
 static int generate(const struct xa_invocation *invocation) {

@@ -1,0 +1,40 @@
+/* Chooses stored windows by the index alone, and adds them up. */
+#pragma once
+
+#include "sidecar/merge/fold.h"
+#include "sidecar/store/catalog.h"
+
+/* Start from {0}. Oldest first. */
+struct xa_windows {
+  struct xa_window_ref {
+    int64_t id, process, start_ns, end_ns;
+  } *items;
+  size_t count, capacity;
+  size_t left_out; /* Older ones, by the selection's limit. */
+};
+
+/* Each of these adds to `windows` only profiles that offer `type`; any, if it is NULL. */
+
+/* The chosen windows. */
+bool xa_windows_choose(struct xa_windows *windows, struct xa_store *store,
+                       const struct xa_selection *selection, const char *type,
+                       struct xa_fault *fault);
+
+/* The last chosen window of each process that was still running when the newest one ended: it had
+ * not said that it was exiting, and its next window was not overdue. If none was, the newest. */
+bool xa_windows_choose_current(struct xa_windows *windows, struct xa_store *store,
+                               const struct xa_selection *selection, const char *type,
+                               struct xa_fault *fault);
+
+/* Keeps the newest `limit`; all, if it is 0. */
+void xa_windows_limit(struct xa_windows *windows, size_t limit);
+
+/* See xa_fold(). Folding events also widens the profile's time to cover the windows. */
+bool xa_windows_fold(const struct xa_windows *windows, struct xa_store *store,
+                     struct xa_profile *to, enum xa_measure measure, int sign,
+                     struct xa_fault *fault);
+
+/* Says in the profile's comments how many windows it covers, and how many it does not. */
+void xa_windows_describe(size_t count, size_t left_out, struct xa_profile *profile);
+
+void xa_windows_free(struct xa_windows *windows);
