@@ -88,9 +88,10 @@ static void add_snapshot(struct xa_reading *reading, int bytes_at, int objects_a
     heap->snapshots[place] = heap->snapshots[place - 1];
   }
   struct xa_heap_snapshot *snapshot = &heap->snapshots[place];
-  *snapshot = (struct xa_heap_snapshot){.time_ns = window->end_ns,
-                                        .duration_ns = window->end_ns - window->start_ns,
-                                        .rss_bytes = window->rss_bytes};
+  *snapshot = (struct xa_heap_snapshot){
+      .time_ns = window->end_ns,
+      .is_at_exit = xa_profile_find_comment(reading->profile, XA_KEY_EXITING) != NULL,
+      .rss_bytes = window->rss_bytes};
   fill(reading, snapshot, bytes_at, objects_at);
   analysis->live_block_count += snapshot->count;
   heap->sampling_distance = sampling_distance(reading->profile);

@@ -73,7 +73,8 @@ struct xa_live_blocks {
 };
 
 struct xa_heap_snapshot {
-  int64_t time_ns, duration_ns, rss_bytes;
+  int64_t time_ns, rss_bytes;
+  bool is_at_exit;
   struct xa_live_blocks *blocks;
   size_t count, capacity;
 };

@@ -121,18 +121,18 @@ static void find_stalls(struct xa_analysis *analysis, struct xa_findings *view) 
 static void find_busiest(struct xa_analysis *analysis, struct xa_findings *view, const char *kind,
                          const char *title, const struct xa_sample_type *type) {
   struct xa_function_table table = xa_view_functions(analysis, type, XA_BY_SELF);
-  if (table.count == 0 || table.functions[0].self <= 0) return;
-  struct xa_buffer headline = {0};
-  xa_buffer_printf(&headline, "%s:", title);
-  for (size_t i = 0; i < XA_MIN(table.count, (size_t)NAMES_IN_A_LIST); i++) {
+  struct xa_buffer names = {0};
+  const char *first = NULL;
+  for (size_t i = 0, named = 0; i < table.count && named < NAMES_IN_A_LIST; i++) {
     const struct xa_function_summary *function = &table.functions[i];
-    if (function->self <= 0) break;
-    xa_buffer_printf(&headline, "%s %s (%s)", i ? "," : "", function->function,
+    if (function->self <= 0 || xa_is_marker(function->function)) continue;
+    if (named++ == 0) first = function->function;
+    xa_buffer_printf(&names, "%s %s (%s)", named > 1 ? "," : "", function->function,
                      xa_format_value(function->self, type->unit).text);
   }
-  add(view, (struct xa_finding){.kind = kind,
-                                .headline = keep_buffer(analysis, &headline),
-                                .function = table.functions[0].function});
+  if (!first) return;
+  const char *headline = xa_keep_printf(analysis, "%s:%s", title, keep_buffer(analysis, &names));
+  add(view, (struct xa_finding){.kind = kind, .headline = headline, .function = first});
 }
 
 static void find_heap(struct xa_analysis *analysis, const struct xa_heaps *heaps,

@@ -77,11 +77,11 @@ static void gather(struct xa_rows *tracks, struct xa_arena *arena,
   }
 }
 
-/* A last window that is cut short was written at exit, perhaps after the program had tidied up. */
+/* What a program tidies up on its way out may have been growing without bound until then. */
 static bool was_freed_at_exit(const struct track *track, const struct xa_heap_history *history) {
   size_t last = history->count - 1;
-  return last > 0 && track->points[last].bytes < track->points[last - 1].bytes / 2 &&
-         history->snapshots[last].duration_ns < history->snapshots[last - 1].duration_ns / 20 * 19;
+  return last > 0 && history->snapshots[last].is_at_exit &&
+         track->points[last].bytes < track->points[last - 1].bytes;
 }
 
 /* False if the stack holds nothing and was no leak while it did. */

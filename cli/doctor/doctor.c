@@ -1,5 +1,7 @@
 #include "cli/doctor/doctor.h"
 
+#include <string.h>
+
 #include "cli/doctor/checkup.h"
 #include "cli/reports/pieces.h"
 #include "cli/terminal/table.h"
@@ -11,7 +13,8 @@ static void print_settings(const struct xa_settings *settings, bool all) {
     if (!all && !setting->origin) continue;
     xa_table_add(&out, setting->name);
     xa_table_add(&out, setting->value);
-    xa_table_add(&out, setting->origin ? setting->origin : "default");
+    const char *origin = setting->origin ? setting->origin : "default";
+    xa_table_add(&out, strcmp(origin, setting->name) == 0 ? "environment" : origin);
   }
   if (out.cell_count > 0) putchar('\n');
   xa_table_print(&out, stdout);
