@@ -158,6 +158,15 @@ static const char *user_labels(struct xa_reading *reading, const struct xa_sampl
   return kept;
 }
 
+static bool is_excused(const struct call *call) {
+  return call->has_dropped_inner || call->inner_ns > call->duration_ns / 2;
+}
+
+/* A few calls may share the blame, but not one that was a trifle beside them. */
+static bool is_a_cause_of(const struct call *call, const struct call *outer) {
+  return is_excused(outer) && call->duration_ns >= outer->duration_ns / 5;
+}
+
 static struct xa_blamed_call describe(struct xa_reading *reading, const struct call *call) {
   struct xa_sample sample = xa_profile_sample(reading->profile, call->sample);
   struct xa_blamed_call blamed = {
@@ -171,8 +180,8 @@ static struct xa_blamed_call describe(struct xa_reading *reading, const struct c
       .root_span_id = label_text(reading, &sample, XA_LABEL_ROOT_SPAN_ID),
       .labels = user_labels(reading, &sample),
   };
-  for (const struct call *outer = call->container;
-       outer && outer->duration_ns / 2 <= call->duration_ns; outer = outer->container) {
+  for (const struct call *outer = call->container; outer && is_a_cause_of(call, outer);
+       outer = outer->container) {
     /* The outermost matters most, so it takes the last place when all are full. */
     blamed.outer_count = XA_MIN(blamed.outer_count + 1, (size_t)XA_OUTER_CALLS);
     blamed.outer[blamed.outer_count - 1] = (struct xa_outer_call){
@@ -218,7 +227,6 @@ void xa_read_slow_calls(struct xa_reading *reading) {
   for (const struct call *call = calls; call < calls + count; call++) {
     struct xa_function_row *function = analysis->functions.items[function_of(call)];
     function->slowest_ns = XA_MAX(function->slowest_ns, call->duration_ns);
-    bool is_excused = call->has_dropped_inner || call->inner_ns > call->duration_ns / 2;
-    if (!is_excused) blame(reading, call, function);
+    if (!is_excused(call)) blame(reading, call, function);
   }
 }

@@ -1,4 +1,6 @@
 
+#include <signal.h>
+
 #include "analysis/testing/sketch.h"
 #include "base/version.h"
 #include "tests/cli/cli.h"
@@ -130,6 +132,22 @@ Test(reports, mistakes_have_status_2_and_missing_data_status_1) {
   expect_failure(cli("top", "--since", "yesterday", folder), 2, "--since takes");
   expect_failure(cli("top", "--type", "cpu", folder), 1, "they have calls, wall-time");
   expect_failure(cli("top", xt_temp_dir()), 1, "found no profiles");
+}
+
+Test(reports, a_server_gives_the_same_report_as_its_files) {
+  const char *folder = profiles_of("save");
+  const char *const *token = XT_LIST("XRAY_AGENT_TOKEN=open-sesame-open-sesame");
+  struct xt_run *server = xt_start(
+      XRAY_AGENT, .args = XT_LIST("serve", "--listen", "127.0.0.1:0", folder), .env = token);
+  xt_wait_for_output(server, "\n");
+  const char *address = xt_wait_for_output(server, "http://");
+  const char *url = xt_format("http://%.*s", (int)strcspn(address, " \n"), address);
+  for (const char *const *name = XT_LIST("summary", "leaks"); *name; name++) {
+    struct xt_run *run =
+        xt_run(XRAY_AGENT, .args = XT_LIST(*name, "--since", "@1800000060", url), .env = token);
+    cr_expect_str_eq(run->out, cli(*name, "--since", "@1800000060", folder)->out);
+  }
+  xt_succeeded(xt_stop(server, SIGTERM));
 }
 
 Test(reports, a_server_that_refuses_or_is_not_ours_is_explained) {
