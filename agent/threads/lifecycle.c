@@ -27,14 +27,14 @@ static unsigned char destructor_rounds = PTHREAD_DESTRUCTOR_ITERATIONS;
  * 0. It leaves out the kernel's helpers, such as io_uring's, and needs no /proc. */
 static const _Atomic unsigned *glibc_thread_count;
 
-static _Atomic int known_host_threads; /* Adopted or expected. */
+static _Atomic int adopted_threads, expected_threads;
 static _Atomic unsigned agent_threads_begun, agent_threads_ended;
 
 static void end_host_thread(void) {
   xa_guard_enter();
   XA_FEATURES_RUN(thread_end);
   role = ENDED;
-  atomic_fetch_sub(&known_host_threads, 1);
+  atomic_fetch_sub(&adopted_threads, 1);
   xa_records_unbind();
   after_end();
   xa_guard_leave();
@@ -60,7 +60,7 @@ static bool adopt(struct xa_thread *record, unsigned char rounds) {
   unsigned char stranger = STRANGER;
   if (atomic_compare_exchange_strong(&role, &stranger, HOST)) {
     if (arm_destructor(rounds)) {
-      atomic_fetch_add(&known_host_threads, 1);
+      atomic_fetch_add(&adopted_threads, 1);
       xa_records_bind(record ? record : xa_records_claim());
       record = NULL;
       XA_FEATURES_RUN(thread_start);
@@ -82,7 +82,7 @@ bool xa_threads_adopt(void) {
 }
 
 void xa_threads_expect(int count) {
-  atomic_fetch_add(&known_host_threads, count);
+  atomic_fetch_add(&expected_threads, count);
 }
 
 void xa_threads_adopt_new(struct xa_thread *record) {
@@ -128,8 +128,18 @@ void xa_threads_discharge(void) {
   xa_guard_leave();
 }
 
+/* In this order, a thread that is starting may be counted twice, but is not missed. */
+static int count_known(void) {
+  int expected = atomic_load(&expected_threads);
+  return expected + atomic_load(&adopted_threads);
+}
+
 bool xa_threads_caller_is_alone(void) {
-  return atomic_load(&known_host_threads) <= (role == HOST);
+  return count_known() <= (role == HOST);
+}
+
+bool xa_threads_caller_is_newest(void) {
+  return xa_records_count_up_to(gettid()) >= count_known();
 }
 
 static int count_all(void) {
@@ -149,13 +159,20 @@ int xa_threads_count_host(void) {
   return all == XA_THREADS_UNKNOWN ? all : all - ours;
 }
 
+bool xa_threads_has_strangers(void) {
+  int before = atomic_load(&adopted_threads);
+  int all = xa_threads_count_host();
+  return all > before || all > atomic_load(&adopted_threads);
+}
+
 int xa_threads_count_agent(void) {
   unsigned ended = atomic_load(&agent_threads_ended);
   return (int)(atomic_load(&agent_threads_begun) - ended);
 }
 
 void xa_threads_after_fork_in_child(void) {
-  atomic_store(&known_host_threads, role == HOST);
+  atomic_store(&adopted_threads, role == HOST);
+  atomic_store(&expected_threads, 0);
   atomic_store(&agent_threads_begun, 0);
   atomic_store(&agent_threads_ended, 0);
   xa_records_after_fork_in_child();

@@ -28,14 +28,20 @@ bool xa_threads_is_agent(void);
 /* Makes an agent's thread an ordinary one, that has not been adopted yet. */
 void xa_threads_discharge(void);
 
-/* Whether the host has no other thread that we know of. */
+/* Whether the host has no other thread, or no newer one, that we know of. */
 bool xa_threads_caller_is_alone(void);
+bool xa_threads_caller_is_newest(void);
 
 #define XA_THREADS_UNKNOWN INT_MAX
 
 /* How many threads the host has, or XA_THREADS_UNKNOWN. Never too few, and too many only for the
  * moment that a thread of ours takes to start or end. */
 int xa_threads_count_host(void);
+
+/* Whether the host has a thread that has not been adopted, such as glibc's for SIGEV_THREAD. Also
+ * true for the moment that any thread takes to start or end, and where threads cannot be counted.
+ */
+bool xa_threads_has_strangers(void);
 
 /* How many threads the agent has. */
 int xa_threads_count_agent(void);

@@ -121,6 +121,17 @@ void xa_records_rename(pthread_t handle, const char *name) {
   }
 }
 
+int xa_records_count_up_to(pid_t id) {
+  int count = 0;
+  for (struct chunk *chunk = atomic_load(&first_chunk); chunk; chunk = atomic_load(&chunk->next)) {
+    for (size_t i = 0, reach = atomic_load(&chunk->reach); i < reach; i++) {
+      struct xa_thread *thread = &chunk->records[i];
+      count += atomic_load(&thread->handle) != 0 && atomic_load(&thread->id) <= id;
+    }
+  }
+  return count;
+}
+
 void xa_records_after_fork_in_child(void) {
   for (struct chunk *chunk = atomic_load(&first_chunk); chunk; chunk = atomic_load(&chunk->next)) {
     for (size_t i = 0, reach = atomic_load(&chunk->reach); i < reach; i++) {

@@ -35,5 +35,8 @@ void xa_records_unbind(void);
 
 void xa_records_rename(pthread_t handle, const char *name);
 
+/* How many running threads have an id of at most `id`. */
+int xa_records_count_up_to(pid_t id);
+
 /* Lets go of the records of the threads that did not survive. */
 void xa_records_after_fork_in_child(void);

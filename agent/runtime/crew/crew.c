@@ -6,7 +6,9 @@
 
 #include "agent/guard.h"
 #include "agent/runtime/crew/emulator.h"
+#include "agent/runtime/crew/environment.h"
 #include "agent/runtime/crew/exporter.h"
+#include "agent/runtime/crew/futex.h"
 #include "agent/runtime/crew/governor.h"
 #include "agent/runtime/crew/lock.h"
 #include "agent/runtime/crew/log_relay.h"
@@ -33,7 +35,7 @@ static atomic_bool is_dormant;       /* In the delay, with no thread to notice i
 static atomic_bool is_finishing;
 
 /* See emulator.h. */
-static bool is_emulated, fork_has_other_threads, threads_would_abort;
+static bool is_emulated, fork_has_newer_threads, threads_would_abort;
 
 static void warn_of_no_thread(int error) {
   XA_WARN_ONCE("cannot start a thread (%s): this process is not profiled until one can start",
@@ -138,7 +140,7 @@ static void stop_both(void) {
   xa_worker_await_gone(&xa_exporter, deadline_ns);
   /* A name look-up that was under way has a thread too. */
   while (xa_threads_count_agent() > 0 && xa_monotonic_ns() < deadline_ns) {
-    clock_nanosleep(CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = XA_MILLISECOND}, NULL);
+    xa_futex_sleep(XA_MILLISECOND);
   }
   xa_log_relay_flush();
 }
@@ -190,8 +192,8 @@ void xa_crew_finish(void) {
 }
 
 static void prepare_fork_under_emulator(void) {
-  if (xa_threads_caller_is_alone()) stop_both();
-  fork_has_other_threads = !xa_threads_caller_is_alone() || xa_threads_count_host() > 1;
+  if (xa_threads_caller_is_newest()) stop_both();
+  fork_has_newer_threads = !xa_threads_caller_is_newest() || xa_threads_count_agent() > 0;
 }
 
 void xa_crew_before_fork(void) {
@@ -213,13 +215,14 @@ void xa_crew_after_fork_in_child(void) {
   xa_pause_unlock();
   xa_workers_after_fork_in_child();
   xa_log_relay_after_fork_in_child();
+  xa_environment_after_fork_in_child();
   xa_governor_after_fork_in_child();
   xa_exporter_after_fork_in_child();
   xa_exporter_begin();
 }
 
 void xa_crew_start_in_child(void) {
-  threads_would_abort |= fork_has_other_threads;
+  threads_would_abort |= fork_has_newer_threads;
   if (threads_would_abort)
     xa_log(XA_LOG_INFO, "QEMU lets this child start no thread: not profiling");
   if (xa_monotonic_ns() < atomic_load(&delay_end_ns)) {

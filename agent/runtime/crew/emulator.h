@@ -1,5 +1,6 @@
-/* QEMU 7.2's user mode aborts when a forked child starts a thread, if the parent had other threads
- * at the fork. Programs run under it in cross builds and in containers for another CPU. */
+/* QEMU 7.2's user mode aborts when a forked child starts a thread, if the parent had a thread newer
+ * than the one that forked. Programs run under it in cross builds and in containers for another
+ * CPU. */
 #pragma once
 
 #include <errno.h>

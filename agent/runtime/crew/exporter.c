@@ -2,11 +2,13 @@
 
 #include <errno.h>
 
+#include "agent/runtime/crew/environment.h"
 #include "agent/runtime/crew/futex.h"
 #include "agent/runtime/crew/private_files.h"
 #include "agent/runtime/crew/report.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "exporter/http/libcurl.h"
 #include "exporter/upload/uploader.h"
 
 /* Uploads end this long before the host stops waiting, so that it leaves no transfer running. */
@@ -106,7 +108,10 @@ static void answer_flush(bool queue_is_empty) {
 
 /* Returns when to come back. */
 static int64_t pump(void) {
+  bool may_load = !xa_libcurl_is_loaded();
+  if (may_load) xa_environment_hold();
   int64_t due_ns = xa_uploader_pump(uploader);
+  if (may_load) xa_environment_release();
   work.is_uploading = due_ns <= xa_monotonic_ns();
   count_losses();
   if (flush_is_under_way()) answer_flush(due_ns == XA_NEVER);
@@ -115,7 +120,9 @@ static int64_t pump(void) {
 
 static void finish(int64_t deadline_ns) {
   export_window(true);
-  xa_uploader_drain(uploader, deadline_ns - WINDING_UP);
+  xa_uploader_retry_now(uploader);
+  pump();
+  if (work.is_uploading) xa_uploader_drain(uploader, deadline_ns - WINDING_UP);
   xa_uploader_suspend(uploader);
   publish(&requests.finished, true);
 }

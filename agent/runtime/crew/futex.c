@@ -19,6 +19,11 @@ void xa_futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline_n
   syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, &timeout);
 }
 
+void xa_futex_sleep(int64_t duration_ns) {
+  _Atomic uint32_t unchanging = 0;
+  xa_futex_wait(&unchanging, 0, xa_monotonic_ns() + duration_ns);
+}
+
 void xa_futex_wake(_Atomic uint32_t *word) {
   int saved_errno = errno;
   syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);

@@ -8,5 +8,8 @@
 /* Sleeps while `word` is `expected`, at most until the monotonic deadline. May return early. */
 void xa_futex_wait(_Atomic uint32_t *word, uint32_t expected, int64_t deadline_ns);
 
+/* Unlike nanosleep, not a point at which a host thread can be cancelled. */
+void xa_futex_sleep(int64_t duration_ns);
+
 /* Context: any. Keeps errno. */
 void xa_futex_wake(_Atomic uint32_t *word);

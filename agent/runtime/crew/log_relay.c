@@ -25,7 +25,7 @@ static bool stderr_is_unchanged(void) {
 }
 
 /* A full pipe would block us, and one without a reader would raise SIGPIPE. */
-static void write_line(const char *line, size_t size) {
+static void write_if_ready(const char *line, size_t size) {
   struct pollfd file = {.fd = STDERR_FILENO, .events = POLLOUT};
   if (!stderr_is_unchanged() || poll(&file, 1, 0) < 0 || (file.revents & ~POLLOUT) != 0) return;
   if (file.revents == POLLOUT) {
@@ -33,6 +33,14 @@ static void write_line(const char *line, size_t size) {
   } else {
     atomic_fetch_add(&losses, 1);
   }
+}
+
+/* A host thread must not be cancelled in our code, with our locks held. */
+static void write_line(const char *line, size_t size) {
+  int cancel_state;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+  write_if_ready(line, size);
+  pthread_setcancelstate(cancel_state, NULL);
 }
 
 static void enqueue(const char *line, size_t size) {

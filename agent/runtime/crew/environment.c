@@ -1,10 +1,11 @@
-#include "agent/runtime/process/environment.h"
+#include "agent/runtime/crew/environment.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "agent/runtime/crew/lock.h"
 #include "agent/threads/lifecycle.h"
 #include "agent/threads/next.h"
 #include "base/memory.h"
@@ -12,6 +13,7 @@
 XA_DECLARE_NEXT(getenv)
 
 static char **snapshot;
+static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
 
 /* The text is copied too: servers overwrite it to change their title in ps. */
 bool xa_environment_snapshot(void) {
@@ -52,3 +54,34 @@ XA_WRAPPER char *getenv(const char *name) {
 XA_WRAPPER char *secure_getenv(const char *name) {
   return getauxval(AT_SECURE) ? NULL : look_up(name);
 }
+
+void xa_environment_hold(void) {
+  pthread_mutex_lock(&changing);
+}
+
+void xa_environment_release(void) {
+  pthread_mutex_unlock(&changing);
+}
+
+void xa_environment_after_fork_in_child(void) {
+  pthread_mutex_init(&changing, NULL);
+}
+
+/* An agent's thread gets here only from a constructor, while it holds the lock itself. */
+static bool begin_change(void) {
+  return !xa_threads_is_agent() && xa_lock_within(&changing, XA_SECOND);
+}
+
+#define WRAP_CHANGE(name, parameters, arguments) \
+  XA_DECLARE_NEXT(name)                          \
+  XA_WRAPPER int name parameters {               \
+    bool is_held = begin_change();               \
+    int result = XA_NEXT(name) arguments;        \
+    if (is_held) xa_environment_release();       \
+    return result;                               \
+  }
+
+/* unsetenv frees nothing, and so needs no wrapper. */
+WRAP_CHANGE(setenv, (const char *name, const char *value, int replace), (name, value, replace))
+WRAP_CHANGE(putenv, (char *variable), (variable))
+WRAP_CHANGE(clearenv, (void), ())
