@@ -247,14 +247,14 @@ static json_t *heap_point_json(const void *item) {
 static json_t *leak_json(const struct xa_leak *leak, size_t point_count) {
   const struct xa_growth *growth = &leak->growth;
   bool is_known = growth->trend != XA_TREND_UNKNOWN;
-  return json_pack("{ss ss so so sI sI so so so}", "function", leak->site->function, "trend",
-                   xa_trend_name(growth->trend), "bytes_per_minute",
-                   is_known ? json_integer(xa_round(growth->bytes_per_minute)) : json_null(),
-                   "error_per_minute",
-                   is_known ? json_integer(xa_round(growth->error_per_minute)) : json_null(),
-                   "bytes", (json_int_t)leak->bytes, "objects", (json_int_t)leak->objects,
-                   "age_seconds", known_integer(leak->age_s), "series",
-                   LIST(leak->series, point_count, integer), "stack", stack_json(leak->stack));
+  return json_pack(
+      "{ss ss so so sI sI so sb so so}", "function", leak->site->function, "trend",
+      xa_trend_name(growth->trend), "bytes_per_minute",
+      is_known ? json_integer(xa_round(growth->bytes_per_minute)) : json_null(), "error_per_minute",
+      is_known ? json_integer(xa_round(growth->error_per_minute)) : json_null(), "bytes",
+      (json_int_t)leak->bytes, "objects", (json_int_t)leak->objects, "age_seconds",
+      known_integer(leak->age_s), "freed_at_exit", leak->was_freed_at_exit, "series",
+      LIST(leak->series, point_count, integer), "stack", stack_json(leak->stack));
 }
 
 /* Takes both references. */

@@ -33,8 +33,10 @@ static const char *keep_buffer(struct xa_analysis *analysis, struct xa_buffer *b
 static struct xa_finding leak_finding(struct xa_analysis *analysis, const struct xa_heap *heap,
                                       const struct xa_leak *leak) {
   struct xa_buffer detail = {0};
-  xa_buffer_printf(&detail, "It holds %s in %s.", xa_format_bytes((double)leak->bytes).text,
-                   heap->process->name);
+  xa_buffer_printf(&detail,
+                   leak->was_freed_at_exit ? "It held %s in %s, until that was freed at exit."
+                                           : "It holds %s in %s.",
+                   xa_format_bytes((double)leak->bytes).text, heap->process->name);
   const struct xa_leak *largest = leak;
   for (size_t i = 0; i < heap->stack_count; i++) {
     if (heap->stacks[i].bytes > largest->bytes) largest = &heap->stacks[i];

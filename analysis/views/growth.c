@@ -52,11 +52,15 @@ static bool ends_at_its_highest(const struct xa_growth_point *points, size_t mid
   return true;
 }
 
-/* The point in [low, high] that is nearest to halfway from the one before `low` to the last. */
+/* The point in [low, high] that is halfway from the one before `low` to the last. Between two
+ * points it leans to the earlier, so that a timer's jitter does not decide. */
 static size_t halfway(const struct xa_growth_point *points, size_t low, size_t high, size_t last) {
   int64_t start_ns = points[low - 1].time_ns;
   int64_t wanted_ns = start_ns + (points[last].time_ns - start_ns) / 2;
-  while (low < high && wanted_ns - points[low].time_ns > points[low + 1].time_ns - wanted_ns) low++;
+  while (low < high &&
+         (wanted_ns - points[low].time_ns) / 2 > points[low + 1].time_ns - wanted_ns) {
+    low++;
+  }
   return low;
 }
 

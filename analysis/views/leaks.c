@@ -40,20 +40,6 @@ static const struct xa_stack_frame *site_of(const struct xa_stack *stack) {
   return stack->frames[0];
 }
 
-static void note_last_blocks(struct track *track, const struct xa_heap_history *history,
-                             const struct xa_live_blocks *blocks) {
-  struct xa_leak *leak = &track->leak;
-  leak->objects = xa_sum(leak->objects, blocks->objects);
-  leak->age_s = XA_MAX(leak->age_s, blocks->age_s);
-  int64_t now_ns = history->snapshots[history->count - 1].time_ns;
-  for (size_t i = 0; i < history->count; i++) {
-    double seconds_ago = (double)(now_ns - history->snapshots[i].time_ns) / XA_SECOND;
-    if ((double)blocks->age_s >= seconds_ago) {
-      track->points[i].surviving_variance += blocks->variance;
-    }
-  }
-}
-
 /* Only the stacks of the last two snapshots can matter: all others have been freed. */
 static void gather(struct xa_rows *tracks, struct xa_arena *arena,
                    const struct xa_heap_history *history, struct xa_heap_point *totals) {
@@ -72,19 +58,39 @@ static void gather(struct xa_rows *tracks, struct xa_arena *arena,
       if (!track->leak.stack) track->leak = (struct xa_leak){.stack = blocks->stack, .age_s = -1};
       track->points[i].bytes += (double)blocks->bytes;
       track->points[i].variance += blocks->variance;
-      if (i + 1 == history->count) note_last_blocks(track, history, blocks);
     }
   }
 }
 
-/* What a program tidies up on its way out may have been growing without bound until then. */
-static bool was_freed_at_exit(const struct track *track, const struct xa_heap_history *history) {
+/* The snapshot that ends a stack's story. What a program tidies up on its way out may have been
+ * growing without bound until then, so it is judged as it was before. */
+static size_t last_of(const struct track *track, const struct xa_heap_history *history) {
   size_t last = history->count - 1;
-  return last > 0 && history->snapshots[last].is_at_exit &&
-         track->points[last].bytes < track->points[last - 1].bytes;
+  bool was_freed_at_exit = last >= XA_GROWTH_MIN_SNAPSHOTS && history->snapshots[last].is_at_exit &&
+                           track->points[last].bytes < track->points[last - 1].bytes * 0.9;
+  return last - was_freed_at_exit;
 }
 
-/* False if the stack holds nothing and was no leak while it did. */
+static void note_last_blocks(struct xa_rows *tracks, const struct xa_heap_history *history,
+                             size_t last) {
+  const struct xa_heap_snapshot *snapshot = &history->snapshots[last];
+  for (size_t i = 0; i < snapshot->count; i++) {
+    const struct xa_live_blocks *blocks = &snapshot->blocks[i];
+    uintptr_t key = (uintptr_t)blocks->stack;
+    struct track *track = xa_rows_find(tracks, XA_KEY(key));
+    if (!track || last_of(track, history) != last) continue;
+    track->leak.objects = xa_sum(track->leak.objects, blocks->objects);
+    track->leak.age_s = XA_MAX(track->leak.age_s, blocks->age_s);
+    for (size_t j = 0; j < last; j++) {
+      double seconds_ago = (double)(snapshot->time_ns - history->snapshots[j].time_ns) / XA_SECOND;
+      if ((double)blocks->age_s >= seconds_ago) {
+        track->points[j].surviving_variance += blocks->variance;
+      }
+    }
+  }
+}
+
+/* False if the stack holds nothing. */
 static bool judge(struct xa_analysis *analysis, struct track *track,
                   const struct xa_heap_history *history) {
   int64_t *series = XA_ARENA_NEW(&analysis->arena, int64_t, history->count);
@@ -93,13 +99,14 @@ static bool judge(struct xa_analysis *analysis, struct track *track,
     track->points[i].time_ns = history->snapshots[i].time_ns;
     series[i] = xa_round(track->points[i].bytes);
   }
+  size_t last = last_of(track, history);
   struct xa_leak *leak = &track->leak;
   leak->site = site_of(leak->stack);
   leak->series = series;
-  leak->bytes = series[history->count - 1];
-  leak->growth = xa_judge_growth(track->points, history->count - was_freed_at_exit(track, history));
-  return leak->bytes > 0 || leak->growth.trend == XA_TREND_GROWING ||
-         leak->growth.trend == XA_TREND_LEVELLED;
+  leak->bytes = series[last];
+  leak->was_freed_at_exit = last + 1 < history->count;
+  leak->growth = xa_judge_growth(track->points, last + 1);
+  return leak->bytes > 0;
 }
 
 static int worst_stack_first(const void *left, const void *right) {
@@ -168,6 +175,8 @@ static struct xa_heap heap_of(struct xa_analysis *analysis, const struct xa_proc
   struct xa_arena scratch = {0};
   struct xa_rows tracks = {0};
   gather(&tracks, &scratch, history, points);
+  note_last_blocks(&tracks, history, history->count - 1);
+  if (history->count > 1) note_last_blocks(&tracks, history, history->count - 2);
   struct xa_heap heap = {
       .process = &process->process,
       .points = points,

@@ -10,6 +10,7 @@ struct xa_leak {
   struct xa_growth growth;
   int64_t bytes, objects; /* In the last snapshot. */
   int64_t age_s;          /* Of its oldest block, roughly; -1 if unknown. */
+  bool was_freed_at_exit; /* If so, the figures above are from the snapshot before. */
   const int64_t *series;  /* Its bytes in each of the heap's snapshots. */
 };
 

@@ -168,6 +168,7 @@ Test(leaks, tidying_up_at_exit_hides_nothing) {
   }
   cr_assert_eq(worst_heap().stack_count, 1);
   cr_expect_eq(worst_heap().stacks[0].growth.trend, XA_TREND_GROWING);
+  cr_expect(worst_heap().stacks[0].was_freed_at_exit && worst_heap().stacks[0].bytes == 6 * MIB);
   cr_expect_float_eq(worst_heap().stacks[0].growth.bytes_per_minute, MIB, 1e-3);
 }
 

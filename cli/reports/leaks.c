@@ -8,7 +8,7 @@
 #include "cli/reports/reports.h"
 #include "cli/terminal/table.h"
 
-enum { MOST_BARS = 12, STACK_DEPTH = 32, MOST_STACKS = 3 };
+enum { MOST_BARS = 12, STACK_DEPTH = 32, OTHER_STACKS = 3, OTHER_STACK_DEPTH = 6 };
 
 static bool check(const struct xa_report *report) {
   const char *advice = xa_view_leaks(report->analysis).advice;
@@ -22,7 +22,8 @@ static void add_history(struct xa_table *out, const struct xa_leak *leak, size_t
   size_t bar_count = XA_MIN(count, (size_t)MOST_BARS);
   double heights[MOST_BARS];
   for (size_t i = 0; i < bar_count; i++) {
-    heights[i] = (double)leak->series[(i + 1) * count / bar_count - 1] / (double)most;
+    size_t point = (i + 1) * count / bar_count - 1;
+    heights[i] = (double)leak->series[point] / (double)most;
   }
   struct xa_buffer bars = {0};
   if (count > 1) xa_draw_bars(&bars, heights, bar_count);
@@ -50,6 +51,7 @@ static void add_row(struct xa_table *out, const struct xa_heap *heap, size_t ind
   if (leak->site->line > 0) {
     xa_buffer_printf(&site, " (%s:%lld)", basename(leak->site->file), (long long)leak->site->line);
   }
+  if (leak->was_freed_at_exit) xa_buffer_printf(&site, ", freed at exit");
   xa_table_add(out, site.failed ? "" : site.data);
   xa_buffer_free(&site);
 }
@@ -84,11 +86,12 @@ static void print_heap(const struct xa_heap *heap, size_t limit) {
 
   for (size_t i = 0; i < shown; i++) {
     enum xa_trend trend = heap->stacks[i].growth.trend;
-    if (trend != XA_TREND_GROWING && i >= MOST_STACKS) break;
+    if (trend != XA_TREND_GROWING && i >= OTHER_STACKS) break;
     xa_print(stdout, trend == XA_TREND_GROWING ? XA_RED : XA_BOLD, "\n%zu. %s", i + 1,
              heap->stacks[i].site->function);
     xa_print(stdout, XA_PLAIN, ": %s\n", xa_trend_name(trend));
-    xa_print_stack(stdout, heap->stacks[i].stack, STACK_DEPTH);
+    xa_print_stack(stdout, heap->stacks[i].stack,
+                   trend <= XA_TREND_UNCERTAIN ? STACK_DEPTH : OTHER_STACK_DEPTH);
   }
   if (heap->advice) {
     putchar('\n');
@@ -98,10 +101,12 @@ static void print_heap(const struct xa_heap *heap, size_t limit) {
 
 static void print(const struct xa_report *report) {
   struct xa_heaps view = xa_view_leaks(report->analysis);
-  for (size_t i = 0; i < view.count; i++) {
+  size_t shown = XA_MIN(view.count, report->limit);
+  for (size_t i = 0; i < shown; i++) {
     if (i > 0) putchar('\n');
     print_heap(&view.heaps[i], report->limit);
   }
+  xa_print_rest(view.count, shown, "heap");
 }
 
 static json_t *to_json(const struct xa_report *report) {
