@@ -55,7 +55,7 @@ struct xa_code_traits {
   bool calls_out;      /* Looked for only if it loops to its entry. */
 };
 
-/* Once, before anything else here. */
+/* Before anything else here. It may be repeated. */
 void xa_arch_start(void);
 
 /* Whether xa_arch_ticks() is allowed, steady, and the same on all cores. */

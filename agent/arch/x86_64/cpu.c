@@ -1,5 +1,6 @@
 #include <cpuid.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,10 +9,16 @@
 /* Read by xa_arch_call_out() in trampoline.S. */
 bool xa_has_xsave;
 
-void xa_arch_start(void) {
-  unsigned a, b, c = 0, d;
-  __get_cpuid(1, &a, &b, &c, &d);
+/* Only once, as cpuid takes microseconds in a virtual machine. */
+static void detect_xsave(void) {
+  unsigned a, b, c, d;
+  __cpuid(1, a, b, c, d);
   xa_has_xsave = (c & bit_OSXSAVE) != 0;
+}
+
+void xa_arch_start(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, detect_xsave);
 }
 
 static bool has_invariant_tsc(void) {

@@ -15,7 +15,12 @@
  * whole or not at all. */
 enum { FETCH_BLOCK = 16 };
 enum { HEAD = 8, SHORT_HEAD = 2 };
-enum { CUSTOM_EVENT_SIZE = 17, CUSTOM_EVENT_CALL = 10, TYPED_EVENT_SIZE = 22, TYPED_EVENT_CALL = 14 };
+enum {
+  CUSTOM_EVENT_SIZE = 17,
+  CUSTOM_EVENT_CALL = 10,
+  TYPED_EVENT_SIZE = 22,
+  TYPED_EVENT_CALL = 14
+};
 
 struct image {
   uint8_t bytes[SLED_SIZE];
