@@ -1,0 +1,86 @@
+/* Calls from code built with -finstrument-functions, into the same trees. These are ordinary calls
+ * that cannot be switched off, so a counted function still pays for a look-up. */
+#include "agent/calls/record/door.h"
+#include "agent/calls/record/meter.h"
+#include "agent/sleds/loader.h"
+
+enum { TABLE_BITS = 18, LONGEST_PROBE = 64 };
+
+/* Function ids, by their frames: an address would name another function after a dlclose. */
+static _Atomic uint32_t table[1 << TABLE_BITS];
+
+static uint32_t new_function(const struct xa_module *module, uintptr_t address) {
+  uint32_t id = xa_functions_add(1);
+  if (!id) return 0;
+  struct xa_host_function *function = xa_function(id);
+  function->frame = xa_frame_in(module, address);
+  function->rule = xa_sleds_rule(module, address);
+  function->wanted_state = function->rule == XA_RULE_IGNORED ? XA_OFF : XA_TIMED;
+  XA_POKE(function->state, function->wanted_state);
+  return id;
+}
+
+static const struct xa_module *module_of(uintptr_t address) {
+  static _Atomic(const struct xa_module *) executable;
+  const struct xa_module *module = atomic_load_explicit(&executable, memory_order_acquire);
+  if (XA_LIKELY(module && address - module->start < module->end - module->start)) return module;
+  if (!module) atomic_store_explicit(&executable, xa_module_executable(), memory_order_release);
+  return xa_module_at(address);
+}
+
+/* 0 if there is no room. */
+static uint32_t function_at(uintptr_t address) {
+  const struct xa_module *module = module_of(address);
+  xa_frame frame = xa_frame_in(module, address);
+  size_t first = (size_t)(frame * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TABLE_BITS));
+  uint32_t added = 0;
+  for (size_t i = 0; i < LONGEST_PROBE; i++) {
+    _Atomic uint32_t *place = &table[(first + i) % XA_LENGTH(table)];
+    /* Acquire: the record was filled in before its id was put here. */
+    uint32_t id = atomic_load_explicit(place, memory_order_acquire);
+    if (XA_UNLIKELY(!id)) {
+      if (!added) added = new_function(module, address);
+      if (!added || atomic_compare_exchange_strong(place, &id, added)) return added;
+    }
+    if (xa_function(id)->frame != frame) continue;
+    if (added) XA_POKE(xa_function(added)->state, XA_OFF); /* Another thread was first. */
+    return id;
+  }
+  return 0;
+}
+
+static bool is_recording(void) {
+  return xa_sleds_are_profiling() && !xa_door_is_agents_own_call();
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier): the compiler's names. */
+
+XA_EXPORT void __cyg_profile_func_enter(void *address, void *call_site) {
+  if (!is_recording()) return;
+  uint32_t id = function_at((uintptr_t)address);
+  if (!id) XA_ADD(xa_call_losses.calls, 1);
+  if (!id || xa_function_state(xa_function(id)) == XA_OFF) return;
+
+  uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
+  struct xa_recorder *self = xa_door_open(sp);
+  if (self && xa_function_state(xa_function(id)) == XA_TIMED) {
+    xa_meter_note(self, id);
+    xa_shadow_enter_by_hook(self, id, sp, (uintptr_t)call_site);
+  } else {
+    xa_recorder_count(self, id);
+  }
+  xa_door_close(self);
+}
+
+XA_EXPORT void __cyg_profile_func_exit(void *address, void *call_site) {
+  if (!is_recording()) return;
+  uint32_t id = function_at((uintptr_t)address);
+  if (!id || xa_function_state(xa_function(id)) != XA_TIMED) return;
+
+  uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
+  struct xa_recorder *self = xa_door_open(sp);
+  if (self) xa_shadow_exit_by_hook(self, id, sp, (uintptr_t)call_site);
+  xa_door_close(self);
+}
+
+/* NOLINTEND(bugprone-reserved-identifier) */

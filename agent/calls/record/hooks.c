@@ -1,0 +1,116 @@
+/* Where sleds arrive. Each hook first tries the common case, in a few dozen instructions with no
+ * call: a timed function, inside its caller, that the tree has seen before. Anything else starts
+ * over on the slow path, so a try changes nothing until it is sure to succeed. */
+#include "agent/arch/hooks.h"
+
+#include "agent/calls/record/door.h"
+#include "agent/calls/record/meter.h"
+#include "agent/calls/record/shadow.h"
+#include "agent/xray_api/handlers.h"
+
+XA_ALWAYS_INLINE bool is_plain(const struct xa_recorder *self, uint32_t function) {
+  return self->gate == XA_PEEK(xa_epoch) && !XA_PEEK(xa_function_detours[function]);
+}
+
+XA_ALWAYS_INLINE bool try_enter(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
+  struct xa_call *caller = XA_PEEK(self->top);
+  if (XA_UNLIKELY(!is_plain(self, function) || self->events_to_sample <= 1 ||
+                  caller == self->deepest || (caller->flags & XA_CALL_CAREFUL) ||
+                  sp >= caller->sp || sp < self->stack_low ||
+                  xa_arch_witness(caller->sp) != caller->witness)) {
+    return false;
+  }
+  struct xa_node *caller_node = caller->node;
+  struct xa_node *node = xa_tree_find(XA_PEEK(self->tree), caller_node, function);
+  if (XA_UNLIKELY(!node)) return false;
+
+  self->events_to_sample--;
+  XA_BUMP(node->calls, 1);
+  struct xa_call *call = caller + 1;
+  call->sp = sp;
+  call->witness = xa_arch_witness(sp);
+  call->node = node;
+  call->function = function;
+  call->flags = 0;
+  uint64_t now = xa_arch_ticks();
+  call->start = now;
+  xa_shadow_charge(self, caller_node, now);
+  xa_shadow_set_top(self, call);
+  return true;
+}
+
+XA_ALWAYS_INLINE bool try_exit(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
+  struct xa_call *call = XA_PEEK(self->top);
+  if (XA_UNLIKELY(!is_plain(self, function) || call->sp != sp || call->function != function ||
+                  call->flags != 0)) {
+    return false;
+  }
+  uint64_t now = xa_arch_ticks();
+  uint64_t ticks = now - call->start;
+  if (XA_UNLIKELY(ticks >= XA_PEEK(xa_slow_call_ticks))) return false;
+  uint32_t bucket = xa_latency_bucket(ticks);
+  struct xa_latencies *row =
+      xa_tree_find(XA_PEEK(self->tree), self->root, xa_latency_key(function, bucket));
+  if (XA_UNLIKELY(!row)) return false;
+  uint32_t count = XA_PEEK(row->counts[bucket % XA_LATENCY_ROW]) + 1;
+  if (XA_UNLIKELY(count > INT32_MAX)) return false;
+
+  XA_POKE(row->counts[bucket % XA_LATENCY_ROW], count);
+  xa_shadow_charge(self, call->node, now);
+  xa_shadow_set_top(self, call - 1);
+  return true;
+}
+
+static XA_NOINLINE void enter_slowly(xa_event event, uintptr_t sp, uintptr_t first_argument) {
+  if (xa_door_is_agents_own_call()) return;
+  uint32_t id = XA_EVENT_FUNCTION(event);
+  const struct xa_host_function *function = xa_function(id);
+  if (XA_PEEK(function->is_user_patched)) xa_xray_deliver(event, first_argument);
+  if (xa_function_state(function) == XA_OFF) return;
+
+  struct xa_recorder *self = xa_door_open(sp);
+  /* Read again after the epoch: a later change of state then comes with a later epoch. */
+  if (self && xa_function_state(function) == XA_TIMED) {
+    xa_meter_note(self, id);
+    xa_shadow_enter(self, id, sp);
+  } else if (!function->counts_at_exit) {
+    xa_recorder_count(self, id);
+  }
+  xa_door_close(self);
+}
+
+static XA_NOINLINE void exit_slowly(xa_event event, uintptr_t sp) {
+  if (xa_door_is_agents_own_call()) return;
+  uint32_t id = XA_EVENT_FUNCTION(event);
+  const struct xa_host_function *function = xa_function(id);
+  enum xa_state state = xa_function_state(function);
+  if (state == XA_TIMED || (state == XA_COUNTED && function->counts_at_exit)) {
+    struct xa_recorder *self = xa_door_open(sp);
+    bool was_open = self && xa_shadow_exit(self, id, sp);
+    if (!was_open && function->counts_at_exit) xa_recorder_count(self, id);
+    xa_door_close(self);
+  }
+  if (XA_PEEK(function->is_user_patched)) xa_xray_deliver(event, 0);
+}
+
+void xa_hook_enter(xa_event event, uintptr_t sp, uintptr_t first_argument) {
+  struct xa_recorder *self = xa_this_recorder;
+  if (XA_LIKELY(self && !XA_PEEK(self->busy_at))) {
+    xa_recorder_mark_busy(self, sp);
+    bool is_done = try_enter(self, XA_EVENT_FUNCTION(event), sp);
+    xa_recorder_release(self);
+    if (XA_LIKELY(is_done)) return;
+  }
+  enter_slowly(event, sp, first_argument);
+}
+
+void xa_hook_exit(xa_event event, uintptr_t sp) {
+  struct xa_recorder *self = xa_this_recorder;
+  if (XA_LIKELY(self && !XA_PEEK(self->busy_at))) {
+    xa_recorder_mark_busy(self, sp);
+    bool is_done = try_exit(self, XA_EVENT_FUNCTION(event), sp);
+    xa_recorder_release(self);
+    if (XA_LIKELY(is_done)) return;
+  }
+  exit_slowly(event, sp);
+}

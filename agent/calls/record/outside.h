@@ -1,0 +1,10 @@
+/* What hooks need of the rest of the agent, each through xa_outside(). Context: any. */
+#pragma once
+
+#include <stddef.h>
+
+#include "agent/arch/outside.h"
+
+void *xa_outside_map(size_t size);
+void xa_outside_unmap(void *pages, size_t size);
+void xa_outside_wake_governor(void);

@@ -1,0 +1,199 @@
+#include "agent/calls/record/roster.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "agent/calls/record/outside.h"
+#include "agent/calls/record/shadow.h"
+#include "agent/calls/record/ticks.h"
+#include "agent/runtime/services.h"
+#include "agent/threads/next.h"
+#include "base/hash.h"
+#include "base/memory.h"
+
+enum {
+  TREE_SHARE = 8,         /* Of the memory limit. */
+  ENDED_TO_WAKE = 32,     /* Threads that may end before the governor is asked to harvest them. */
+  DESCRIPTOR_SIZE = 4096, /* glibc keeps less than this above a thread's descriptor. */
+  GUESSED_STACK = 8 << 20,
+  MAIN_STACK_GAP = 128 << 20, /* The kernel maps nothing this near to the main thread's stack. */
+};
+
+extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier): glibc's name. */
+
+static const struct xa_tree_memory tree_memory = {xa_outside_map, xa_outside_unmap};
+
+static _Atomic(struct xa_recorder *) first;
+static _Atomic unsigned ended_count;
+static _Atomic int running_count;
+static _Atomic bool has_met_stranger;
+
+static XA_THREAD_LOCAL bool is_enrolling;
+
+/* `stack_high` is the address of a word that never changes, and so can witness the sentinel. A
+ * witness is read only on a stack whose bounds are certain: any other may be unmapped. */
+static void find_stack(struct xa_recorder *self) {
+  size_t size = xa_thread_stack_size();
+  self->stack_high = (uintptr_t)pthread_self();
+  if (size > DESCRIPTOR_SIZE) {
+    size -= DESCRIPTOR_SIZE;
+  } else if (gettid() == getpid()) {
+    struct rlimit limit = {.rlim_cur = GUESSED_STACK};
+    getrlimit(RLIMIT_STACK, &limit);
+    size = (size_t)XA_MIN(limit.rlim_cur, MAIN_STACK_GAP / 2);
+    self->stack_high = (uintptr_t)__libc_stack_end;
+  } else {
+    size = GUESSED_STACK;
+    self->ordinary_flags |= XA_CALL_CAREFUL;
+    XA_POKE(has_met_stranger, true);
+  }
+  self->stack_low = self->stack_high - XA_MIN(size, self->stack_high);
+}
+
+static void note_signal_stack(struct xa_recorder *self, const stack_t *stack) {
+  self->signal_stack_size = 0;
+  atomic_signal_fence(memory_order_seq_cst);
+  self->signal_stack = (uintptr_t)stack->ss_sp;
+  atomic_signal_fence(memory_order_seq_cst);
+  self->signal_stack_size = stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size;
+}
+
+XA_DECLARE_NEXT(sigaltstack)
+
+/* A signal stack may lie inside the thread's own, above the calls that it interrupts. They would
+ * look abandoned if we did not know. */
+XA_WRAPPER int sigaltstack(const stack_t *stack, stack_t *old_stack) {
+  stack_t wanted = stack ? *stack : (stack_t){0};
+  int result = XA_NEXT(sigaltstack)(stack, old_stack);
+  if (result == 0 && stack && xa_this_recorder) note_signal_stack(xa_this_recorder, &wanted);
+  return result;
+}
+
+static struct xa_recorder *new_recorder(void) {
+  struct xa_recorder *self = xa_map(sizeof *self);
+  if (!self) return NULL;
+  self->lifeline = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  self->inline_counters = xa_inline_counters;
+  self->thread = xa_thread_hold();
+  self->random = (uint32_t)xa_hash_mix((uintptr_t)self, xa_ticks()) | 1;
+  self->ordinary_flags = xa_ticks_are_native ? 0 : XA_CALL_CAREFUL;
+  for (size_t i = 0; i < XA_LENGTH(self->trees); i++) {
+    xa_tree_init(&self->trees[i], &tree_memory, xa_memory_limit() / TREE_SHARE);
+  }
+  XA_POKE(self->tree, &self->trees[0]);
+  return self;
+}
+
+static void install(struct xa_recorder *self) {
+  self->next = XA_PEEK(first);
+  /* Release: the reader must find the recorder ready. */
+  while (!atomic_compare_exchange_weak_explicit(&first, &self->next, self, memory_order_release,
+                                                memory_order_relaxed)) {
+  }
+  XA_ADD(running_count, 1);
+  xa_counter_pages = self->counter_pages;
+  atomic_signal_fence(memory_order_seq_cst);
+  xa_this_recorder = self;
+}
+
+static struct xa_recorder *uninstall(void) {
+  struct xa_recorder *self = xa_this_recorder;
+  xa_this_recorder = NULL;
+  xa_counter_pages = xa_no_counter_pages;
+  atomic_signal_fence(memory_order_seq_cst);
+  return self;
+}
+
+void xa_roster_enrol(void) {
+  if (is_enrolling) return;
+  is_enrolling = true;
+  atomic_signal_fence(memory_order_seq_cst);
+  struct xa_recorder *self = xa_this_recorder ? NULL : new_recorder();
+  if (self) {
+    find_stack(self);
+    xa_shadow_begin(self);
+    install(self);
+  } else if (!xa_this_recorder) {
+    xa_roster_pass_over();
+  }
+  atomic_signal_fence(memory_order_seq_cst);
+  is_enrolling = false;
+}
+
+void xa_roster_pass_over(void) {
+  XA_POKE(has_met_stranger, true);
+}
+
+void xa_roster_sign_off(void) {
+  is_enrolling = true; /* For good. */
+  struct xa_recorder *self = uninstall();
+  if (!self) return;
+  XA_ADD(running_count, -1);
+  pthread_mutex_lock(&self->lifeline);
+  xa_shadow_end(self);
+  /* The reader takes the counters of an ended thread to be 0, and still finds the differences. */
+  for (size_t i = 0; i < XA_INLINE_SLOTS; i++) {
+    self->inline_taken[i] -= XA_PEEK(xa_inline_counters[i]);
+  }
+  XA_POKE(self->has_ended, true);
+  pthread_mutex_unlock(&self->lifeline);
+  if (XA_ADD(ended_count, 1) % ENDED_TO_WAKE == ENDED_TO_WAKE - 1) xa_runtime_wake_governor();
+}
+
+static void unlist(struct xa_recorder *recorder) {
+  struct xa_recorder *before = recorder;
+  if (atomic_compare_exchange_strong(&first, &before, recorder->next)) return;
+  while (before->next != recorder) before = before->next;
+  before->next = recorder->next;
+}
+
+void xa_roster_after_fork_in_child(void) {
+  bool was_enrolling = is_enrolling;
+  is_enrolling = true;
+  struct xa_recorder *old = uninstall();
+  for (struct xa_recorder *each = xa_roster_first(); each; each = each->next) each->is_void = true;
+  for (size_t i = 0; i < XA_INLINE_SLOTS; i++) XA_POKE(xa_inline_counters[i], 0);
+  XA_POKE(has_met_stranger, false);
+  XA_POKE(running_count, 0);
+
+  struct xa_recorder *self = old ? new_recorder() : NULL;
+  if (self) {
+    self->stack_low = old->stack_low;
+    self->stack_high = old->stack_high;
+    self->signal_stack = old->signal_stack;
+    self->signal_stack_size = old->signal_stack_size;
+    self->ordinary_flags = old->ordinary_flags;
+    xa_shadow_begin(self);
+    xa_shadow_inherit(self, old);
+    install(self);
+  }
+  /* A fork in a signal handler may return into the event that it interrupted: leak that one. */
+  if (old && XA_PEEK(old->busy_at)) unlist(old);
+  is_enrolling = was_enrolling;
+}
+
+struct xa_recorder *xa_roster_first(void) {
+  return atomic_load_explicit(&first, memory_order_acquire);
+}
+
+void xa_roster_remove(struct xa_recorder *recorder) {
+  unlist(recorder);
+  xa_thread_release(recorder->thread);
+  for (size_t i = 0; i < XA_LENGTH(recorder->trees); i++) xa_tree_clear(&recorder->trees[i]);
+  for (size_t i = 0; i < XA_COUNTER_PAGES; i++) {
+    xa_unmap((void *)XA_PEEK(recorder->counter_pages[i]), sizeof(struct xa_counter_page));
+  }
+  if (recorder->calls != recorder->shallow_calls) {
+    xa_unmap(recorder->calls, XA_DEEPEST_CALLS * sizeof *recorder->calls);
+  }
+  xa_unmap(recorder, sizeof *recorder);
+}
+
+bool xa_roster_has_met_stranger(void) {
+  return XA_PEEK(has_met_stranger);
+}
+
+int xa_roster_running_count(void) {
+  return XA_PEEK(running_count);
+}

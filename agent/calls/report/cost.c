@@ -1,0 +1,41 @@
+#include "agent/calls/report/cost.h"
+
+#include "agent/calls/report/scale.h"
+
+/* Beside the two readings of the clock, whose cost varies tenfold between machines. */
+#define TIMED_NS 10.0
+
+#define HOOK_NS 8.0
+#define STUB_NS 1.0
+#define INLINE_NS 0.1
+
+static double timed_call_ns;
+
+void xa_cost_start(void) {
+  timed_call_ns = TIMED_NS + 2 * xa_scale_reading_ns();
+}
+
+double xa_cost_of_timed_call_ns(void) {
+  return timed_call_ns;
+}
+
+static double cost_of_call_ns(xa_key key) {
+  if (XA_KEY_KIND(key) == XA_ENTRY_FUNCTION) return timed_call_ns;
+  if (XA_KEY_KIND(key) == XA_ENTRY_COUNTED_INLINE) return INLINE_NS;
+  const struct xa_host_function *function = xa_function(XA_KEY_FUNCTION(key));
+  return function->object && !function->counts_at_exit ? STUB_NS : HOOK_NS;
+}
+
+static void add_cost(struct xa_entry *entry, void *total) {
+  enum xa_entry_kind kind = XA_KEY_KIND(entry->key);
+  if (kind != XA_ENTRY_FUNCTION && kind != XA_ENTRY_COUNTED && kind != XA_ENTRY_COUNTED_INLINE)
+    return;
+  *(double *)total +=
+      (double)XA_PEEK(((struct xa_node *)entry)->calls) * cost_of_call_ns(entry->key);
+}
+
+double xa_cost_of_ledger_ns(struct xa_tree *ledger) {
+  double total = 0;
+  xa_tree_walk(ledger, add_cost, &total);
+  return total;
+}

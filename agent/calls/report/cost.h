@@ -1,0 +1,10 @@
+/* What recording costs the host, by a model that docs/cost.md checks against measurement. */
+#pragma once
+
+#include "agent/calls/record/tree.h"
+
+/* Measures the clock. Call it once, after xa_scale_start(). */
+void xa_cost_start(void);
+
+double xa_cost_of_timed_call_ns(void);
+double xa_cost_of_ledger_ns(struct xa_tree *ledger);
