@@ -34,11 +34,11 @@ static bool is_any_in_use(void) {
   return false;
 }
 
-/* A thread looks like a stranger for the moment that it takes to end. */
+/* A thread looks like a stranger for the moment that it takes to start or end. */
 static bool has_strangers(void) {
   if (xa_roster_has_met_stranger()) return true;
   for (int i = 0; i < CENSUS_ATTEMPTS; i++) {
-    if (xa_threads_count_host() <= xa_roster_running_count()) return false;
+    if (!xa_threads_has_strangers()) return false;
     struct timespec pause = xa_timespec(XA_MILLISECOND / 2);
     nanosleep(&pause, NULL);
   }

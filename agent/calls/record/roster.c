@@ -26,7 +26,6 @@ static const struct xa_tree_memory tree_memory = {xa_outside_map, xa_outside_unm
 
 static _Atomic(struct xa_recorder *) first;
 static _Atomic unsigned ended_count;
-static _Atomic int running_count;
 static _Atomic bool has_met_stranger;
 
 static XA_THREAD_LOCAL bool is_enrolling;
@@ -91,7 +90,6 @@ static void install(struct xa_recorder *self) {
   while (!atomic_compare_exchange_weak_explicit(&first, &self->next, self, memory_order_release,
                                                 memory_order_relaxed)) {
   }
-  XA_ADD(running_count, 1);
   xa_counter_pages = self->counter_pages;
   atomic_signal_fence(memory_order_seq_cst);
   xa_this_recorder = self;
@@ -129,7 +127,6 @@ void xa_roster_sign_off(void) {
   is_enrolling = true; /* For good. */
   struct xa_recorder *self = uninstall();
   if (!self) return;
-  XA_ADD(running_count, -1);
   pthread_mutex_lock(&self->lifeline);
   xa_shadow_end(self);
   /* The reader takes the counters of an ended thread to be 0, and still finds the differences. */
@@ -155,7 +152,6 @@ void xa_roster_after_fork_in_child(void) {
   for (struct xa_recorder *each = xa_roster_first(); each; each = each->next) each->is_void = true;
   for (size_t i = 0; i < XA_INLINE_SLOTS; i++) XA_POKE(xa_inline_counters[i], 0);
   XA_POKE(has_met_stranger, false);
-  XA_POKE(running_count, 0);
 
   struct xa_recorder *self = old ? new_recorder() : NULL;
   if (self) {
@@ -192,8 +188,4 @@ void xa_roster_remove(struct xa_recorder *recorder) {
 
 bool xa_roster_has_met_stranger(void) {
   return XA_PEEK(has_met_stranger);
-}
-
-int xa_roster_running_count(void) {
-  return XA_PEEK(running_count);
 }

@@ -28,5 +28,3 @@ void xa_roster_remove(struct xa_recorder *recorder);
 /* Whether any thread has run the host's code without a recorder, as one does that pthread_create's
  * wrapper did not start. Its inline counters may never be read. */
 bool xa_roster_has_met_stranger(void);
-
-int xa_roster_running_count(void);
