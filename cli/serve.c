@@ -122,6 +122,7 @@ static bool make_plan(struct plan *plan) {
   if (!ok) return false;
   if (!options->server.addresses[0]) options->server.addresses[0] = DEFAULT_LISTEN;
   options->server.trust_loopback = xa_flag_value(plan->invocation, "trust-loopback") != NULL;
+  options->inbox = xa_flag_value(plan->invocation, "inbox");
   xa_memory_set_limit((size_t)memory);
   xa_log_set_level(xa_flag_value(plan->invocation, "verbose") ? XA_LOG_DEBUG : XA_LOG_INFO);
   return true;
@@ -232,6 +233,10 @@ static const struct xa_flag flags[] = {
      .value = "DIR",
      .help = "Keep profiles here (default ~/.local/state/xray-agent, or with a PATH, a temporary "
              "folder)",
+     .completion = XA_COMPLETE_FOLDER},
+    {.name = "inbox",
+     .value = "DIR",
+     .help = "Take in, and then remove, each *.pb.gz that appears in this folder",
      .completion = XA_COMPLETE_FOLDER},
     {.name = "forward",
      .value = "BACKEND=URL",

@@ -1,18 +1,16 @@
 #include "sidecar/sidecar.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "sidecar/intake/intake.h"
+#include "sidecar/import.h"
 
 enum { DECODERS = 2, MOST_TABLES = 8 };
 
 struct xa_sidecar {
   struct xa_services services;
+  const char *inbox; /* Set once the store is open. */
   struct xa_routes tables[MOST_TABLES + 1];
 };
 
@@ -43,7 +41,11 @@ struct xa_sidecar *xa_sidecar_open(const struct xa_sidecar_options *options,
   }
   sidecar->services.ledger = XA_LEDGER_EMPTY;
   sem_init(&sidecar->services.decoders, 0, DECODERS);
-  if (open_services(&sidecar->services, options, fault)) return sidecar;
+  if ((!options->inbox || xa_inbox_check(options->inbox, fault)) &&
+      open_services(&sidecar->services, options, fault)) {
+    sidecar->inbox = options->inbox;
+    return sidecar;
+  }
   xa_sidecar_close(sidecar, 0);
   return NULL;
 }
@@ -60,34 +62,8 @@ bool xa_sidecar_serve(struct xa_sidecar *sidecar, struct xa_fault *fault) {
   return xa_server_start(services->server, sidecar->tables, fault);
 }
 
-static bool read_file(const char *path, struct xa_buffer *content, int64_t *written_ns,
-                      struct xa_fault *fault) {
-  FILE *file = fopen(path, "re");
-  if (!file) return xa_fail(fault, XA_BAD_REQUEST, "%s", strerror(errno));
-  struct stat status;
-  if (fstat(fileno(file), &status) == 0) *written_ns = status.st_mtime * XA_SECOND;
-  char block[32 * 1024];
-  while (content->size <= XA_LARGEST_BODY && !content->failed && !feof(file) && !ferror(file)) {
-    xa_buffer_append(content, block, fread(block, 1, sizeof block, file));
-  }
-  bool ok = !ferror(file) || xa_fail(fault, XA_BAD_REQUEST, "%s", strerror(errno));
-  fclose(file);
-  return ok && (!content->failed || xa_fail_for_memory(fault)) &&
-         (content->size <= XA_LARGEST_BODY ||
-          xa_fail(fault, XA_TOO_LARGE, "it has more than %d MiB", XA_LARGEST_BODY >> 20));
-}
-
 bool xa_sidecar_import(struct xa_sidecar *sidecar, const char *path, struct xa_fault *fault) {
-  struct xa_buffer content = {0};
-  struct xa_intake intake = {0};
-  int64_t written_ns = 0;
-  bool repeated;
-  bool ok = read_file(path, &content, &written_ns, fault) &&
-            xa_intake_file(&intake, &content, written_ns, fault) &&
-            xa_store_add(sidecar->services.store, &intake.upload, &repeated, fault);
-  xa_intake_free(&intake);
-  xa_buffer_free(&content);
-  return ok;
+  return xa_import_file(sidecar->services.store, path, fault);
 }
 
 const char *xa_sidecar_url(const struct xa_sidecar *sidecar, size_t index) {
@@ -97,6 +73,9 @@ const char *xa_sidecar_url(const struct xa_sidecar *sidecar, size_t index) {
 void xa_sidecar_tick(struct xa_sidecar *sidecar) {
   xa_server_patrol(sidecar->services.server);
   xa_store_maintain(sidecar->services.store);
+  if (sidecar->inbox) {
+    xa_inbox_empty(&sidecar->services, sidecar->inbox, xa_monotonic_ns() + XA_SECOND / 2);
+  }
 }
 
 void xa_sidecar_close(struct xa_sidecar *sidecar, int64_t grace_ns) {
@@ -106,6 +85,7 @@ void xa_sidecar_close(struct xa_sidecar *sidecar, int64_t grace_ns) {
   /* A stalled client must not use up the forwarders' time. */
   if (services->server) xa_server_stop(services->server, now + XA_MIN(grace_ns / 2, 2 * XA_SECOND));
   xa_server_free(services->server);
+  if (sidecar->inbox) xa_inbox_empty(services, sidecar->inbox, now + grace_ns);
   for (struct xa_forwarder **each = services->forwarders; *each; each++) {
     xa_forwarder_drain(*each, now + grace_ns);
   }

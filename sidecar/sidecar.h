@@ -14,6 +14,7 @@ enum { XA_MOST_TAGS = 64 };
 struct xa_sidecar_options {
   struct xa_server_options server;
   const char *data_folder;
+  const char *inbox; /* NULL for none. */
   struct xa_retention retention;
   const char *forwards[XA_MOST_FORWARDERS + 1];
   const char *tags[XA_MOST_TAGS + 1];
@@ -34,7 +35,8 @@ bool xa_sidecar_serve(struct xa_sidecar *sidecar, struct xa_fault *fault);
 /* NULL past the last address. */
 const char *xa_sidecar_url(const struct xa_sidecar *sidecar, size_t index);
 
-/* Applies the time limits and retention. To be called a few times a second. */
+/* Applies the time limits and retention, and empties the inbox. To be called a few times a second.
+ */
 void xa_sidecar_tick(struct xa_sidecar *sidecar);
 
 /* Finishes the requests under way, forwards what it can within `grace_ns`, and frees. */
