@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "cli/input/paths.h"
 #include "cli/terminal/progress.h"
 
 struct xa_input {
@@ -12,11 +13,11 @@ struct xa_input {
   struct xa_progress progress;
 };
 
-/* Takes a file, a folder (its *.pb.gz, *.pprof and the like, at any depth), `-` or a URL. */
-void xa_input_read(struct xa_input *input, const char *source);
+/* Each source is a file, a folder, `-` or a URL. The list ends with NULL. */
+void xa_input_read(struct xa_input *input, char *const *sources);
 
 /* For the readers of each kind of source. */
-void xa_input_read_files(struct xa_input *input, const char *path);
+void xa_input_read_files(struct xa_input *input, const struct xa_found_files *found);
 void xa_input_read_server(struct xa_input *input, const char *url);
 void xa_input_fail(struct xa_input *input, const char *name, const char *reason);
 

@@ -110,9 +110,7 @@ static bool print_json(const struct xa_report *report, const struct xa_report_ki
 static int read_and_print(struct xa_report *report, const struct xa_report_kind *kind,
                           const struct xa_analysis_options *options) {
   struct xa_input input = {.analysis = report->analysis, .options = options};
-  for (char **source = report->invocation->operands; *source; source++) {
-    xa_input_read(&input, *source);
-  }
+  xa_input_read(&input, report->invocation->operands);
   bool is_whole = !xa_analysis_failed(report->analysis);
   if (is_whole && (!has_profiles(&input) || (kind->check && !kind->check(report)))) {
     return XA_EXIT_FAILURE;

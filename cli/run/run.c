@@ -129,7 +129,7 @@ static void summarize(const char *program, const struct folder *folder, int64_t 
   struct xa_analysis_options options = {.from_ns = start_ns};
   struct xa_input input = {.analysis = xa_analysis_new(&options), .options = &options};
   if (!input.analysis) return;
-  xa_input_read(&input, folder->path);
+  xa_input_read(&input, (char *const[]){(char *)folder->path, NULL});
   if (xa_analysis_failed(input.analysis)) {
     xa_complain("out of memory; the profiles are in %s", folder->path);
   } else if (xa_analysis_summary(input.analysis).profile_count == 0) {

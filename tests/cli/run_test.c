@@ -34,6 +34,18 @@ Test(run, passes_on_signals_and_the_exit_status) {
   cr_expect_eq(xt_count(run->out, "waiting"), 5);
 }
 
+Test(run, ctrl_c_reaches_the_command_once) {
+  const char *line = xt_format("exec %s run %s wait", xt_path(XRAY_AGENT), xt_path("patient"));
+  struct xt_run *run =
+      xt_start("script", .args = XT_LIST("-qec", line, "/dev/null"), .interactive = true);
+  xt_wait_for_output(run, "waiting after 0");
+  xt_send(run, "\003");
+  xt_wait_for_output(run, "waiting after 2");
+  xt_send(run, "\034");
+  xt_wait_for_output(run, "waiting after 3");
+  cr_expect_eq(xt_count(run->out, "waiting after 2"), 1);
+}
+
 Test(run, dies_of_the_signal_that_killed_the_command) {
   struct xt_run *run = cli("run", "sh", "-c", "kill -USR2 $$");
   cr_expect_eq(run->signal, SIGUSR2);
