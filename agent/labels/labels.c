@@ -62,9 +62,13 @@ static bool is_valid_key(const char *key) {
   return true;
 }
 
+/* Not strncmp: a host's ThreadSanitizer would see that read, and not the atomic that orders it. */
 static bool holds(text_slot *slot, const char *text, size_t size) {
   const char *held = atomic_load(slot);
-  return held && strncmp(held, text, size) == 0 && held[size] == '\0';
+  if (!held) return false;
+  size_t same = 0;
+  while (same < size && held[same] == text[same]) same++;
+  return same == size && held[size] == '\0';
 }
 
 /* True if this call filled the slot. Afterwards it is empty only if the text had no room. */

@@ -2,8 +2,8 @@
 # Links the agent's objects into the shared library and the archive. products.bzl sets the variables.
 set -euo pipefail
 
-read -ra flags <<<"$FLAGS"
-read -ra objects <<<"$OBJECTS"
+read -ra flags <<<"${FLAGS:?} -fuse-ld=lld"
+read -ra objects <<<"${OBJECTS:?}"
 read -ra folded <<<"$FOLDED_LIBRARIES"
 read -ra needed <<<"$NEEDED_LIBRARIES"
 scratch=$(mktemp -d)
@@ -32,7 +32,8 @@ tool() {
 echo 'SECTIONS { xa_text : { *(.text .text.*) } .ARM.exidx : { *(.ARM.exidx*) } }' \
   >"$scratch/sections.ld"
 tool nm --dynamic --defined-only --format=just-symbols "$SHARED" >"$scratch/exports"
-"$CC" "${flags[@]}" -r -nostdlib -Wno-unused-command-line-argument -fno-sanitize=all -Wl,--build-id=none,-Bstatic \
+"$CC" "${flags[@]}" -r -nostdlib -Wno-unused-command-line-argument -fno-sanitize=all \
+  -Wl,--build-id=none,--no-gc-sections,-Bstatic \
   -T "$scratch/sections.ld" -o "$scratch/xray_agent.o" "${objects[@]}" "${folded[@]}"
 tool objcopy --keep-global-symbols="$scratch/exports" \
   --weaken-symbols="$scratch/exports" "$scratch/xray_agent.o"

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "agent/guard.h"
-#include "agent/runtime/crew/emulator.h"
 #include "agent/runtime/crew/environment.h"
 #include "agent/runtime/crew/exporter.h"
+#include "agent/runtime/crew/fragile_fork.h"
 #include "agent/runtime/crew/futex.h"
 #include "agent/runtime/crew/governor.h"
 #include "agent/runtime/crew/lock.h"
@@ -34,8 +34,9 @@ static _Atomic int64_t delay_end_ns; /* 0 once recording has begun. */
 static atomic_bool is_dormant;       /* In the delay, with no thread to notice its end. */
 static atomic_bool is_finishing;
 
-/* See emulator.h. */
-static bool is_emulated, fork_has_newer_threads, threads_would_abort;
+/* See fragile_fork.h. */
+static xa_fork_condition *fork_condition;
+static bool threads_would_abort_child, threads_would_abort;
 
 static void warn_of_no_thread(int error) {
   XA_WARN_ONCE("cannot start a thread (%s): this process is not profiled until one can start",
@@ -81,7 +82,7 @@ static int64_t do_chores(int64_t monotonic_ns) {
 
 bool xa_crew_prepare(const struct xa_settings *settings, void (*after_load)(void)) {
   start_delay_ns = settings->start_delay_ns;
-  is_emulated = xa_emulator_mishandles_fork();
+  fork_condition = xa_fragile_fork_condition();
   xa_workers_prepare();
   xa_governor_prepare(do_chores);
   if (!xa_exporter_prepare(settings, after_load)) return false;
@@ -191,14 +192,14 @@ void xa_crew_finish(void) {
   if (is_late) XA_WARN_ONCE("the last profile was not ready in 2 s: exiting without it");
 }
 
-static void prepare_fork_under_emulator(void) {
-  if (xa_threads_caller_is_newest()) stop_both();
-  fork_has_newer_threads = !xa_threads_caller_is_newest() || xa_threads_count_agent() > 0;
+static void prepare_fragile_fork(void) {
+  if (fork_condition()) stop_both();
+  threads_would_abort_child = !fork_condition() || xa_threads_count_agent() > 0;
 }
 
 void xa_crew_before_fork(void) {
   pthread_mutex_lock(&lock);
-  if (is_emulated) prepare_fork_under_emulator();
+  if (fork_condition) prepare_fragile_fork();
   xa_governor_before_fork();
   xa_pause_lock();
 }
@@ -206,7 +207,7 @@ void xa_crew_before_fork(void) {
 void xa_crew_after_fork_in_parent(void) {
   xa_pause_unlock();
   xa_governor_after_fork_in_parent();
-  if (is_emulated) restart_both();
+  if (fork_condition) restart_both();
   pthread_mutex_unlock(&lock);
 }
 
@@ -222,9 +223,10 @@ void xa_crew_after_fork_in_child(void) {
 }
 
 void xa_crew_start_in_child(void) {
-  threads_would_abort |= fork_has_newer_threads;
-  if (threads_would_abort)
-    xa_log(XA_LOG_INFO, "QEMU lets this child start no thread: not profiling");
+  threads_would_abort |= threads_would_abort_child;
+  if (threads_would_abort) {
+    xa_log(XA_LOG_INFO, "not profiling this child: QEMU or a sanitizer lets it start no thread");
+  }
   if (xa_monotonic_ns() < atomic_load(&delay_end_ns)) {
     atomic_store(&is_dormant, true);
   } else if (!atomic_load(&is_finishing)) {

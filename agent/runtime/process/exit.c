@@ -9,6 +9,7 @@
 #include "agent/runtime/crew/exporter.h"
 #include "agent/threads/next.h"
 #include "base/log.h"
+#include "exporter/fork/gate.h"
 
 /* glibc runs the exiting thread's thread_local destructors before any exit handler. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *module);
@@ -49,5 +50,7 @@ void xa_exit_install_handlers(void) {
 /* For exits that neither of the early hooks sees, such as err() on a thread. Handlers run newest
  * first. */
 void xa_exit_precede_tls_clean_up(void) {
+  xa_fork_gate_enter(); /* A child must not inherit the lock of the list. */
   add_exit_handler();
+  xa_fork_gate_leave();
 }
