@@ -8,6 +8,9 @@
 /* A bucket's value is within 5% of its calls', which also makes them within this of it. */
 #define BUCKET_ERROR 1.06
 
+/* With fewer, as for main and for threads' own functions, percentiles say little. */
+enum { FEW_CALLS = 10 };
+
 static int fastest_first(const void *left, const void *right) {
   const struct xa_latency_bucket *a = left;
   const struct xa_latency_bucket *b = right;
@@ -63,7 +66,8 @@ struct xa_latency xa_view_latency(struct xa_analysis *analysis, const char *func
 static int by_sum(const void *left, const void *right) {
   const struct xa_latency *a = left;
   const struct xa_latency *b = right;
-  int order = XA_DESCENDING(a->sum_ns, b->sum_ns);
+  int order = XA_DESCENDING(a->count >= FEW_CALLS, b->count >= FEW_CALLS);
+  if (!order) order = XA_DESCENDING(a->sum_ns, b->sum_ns);
   return order ? order : strcmp(a->function, b->function);
 }
 

@@ -19,7 +19,7 @@ struct xa_latency {
 };
 
 struct xa_latencies {
-  struct xa_latency *functions; /* The greatest `sum_ns` first. */
+  struct xa_latency *functions; /* By `sum_ns`, but those with only a few calls last. */
   size_t count;
 };
 

@@ -113,7 +113,9 @@ const struct xa_command xa_latency_command = {
     .summary = "Show each timed function's percentiles and histogram",
     .description =
         "Percentiles are within 5%. Functions come in the order of the time in their "
-        "calls. If only one is left, its histogram is drawn in full.\n" XA_REPORT_PATHS,
+        "calls, but those with under ten calls come last. "
+        "If only one is left, its histogram is "
+        "drawn in full.\n" XA_REPORT_PATHS,
     .examples =
         "xray-agent latency profiles/\n"
         "xray-agent latency --function handle_request profiles/",

@@ -16,7 +16,9 @@ void xa_print_scope(FILE *stream, const struct xa_analysis *analysis) {
   } else {
     xa_buffer_printf(&line, "%zu processes", summary.process_count);
   }
-  if (summary.start_ns > 0) {
+  if (summary.start_ns > 0 && summary.start_ns == summary.end_ns) {
+    xa_buffer_printf(&line, "; at %s", xa_format_date(summary.start_ns).text);
+  } else if (summary.start_ns > 0) {
     xa_buffer_printf(&line, "; %s from %s",
                      xa_format_duration((double)(summary.end_ns - summary.start_ns)).text,
                      xa_format_date(summary.start_ns).text);

@@ -18,7 +18,7 @@ struct connection {
   char bytes[LONGEST_REQUEST];
 };
 
-static bool answer(int socket, char *request) {
+static bool answer_client(int socket, char *request) {
   struct response response = {405, "{\"error\":\"only GET\"}\n"};
   bool is_get = strncmp(request, "GET ", 4) == 0;
   bool keep_open =
@@ -44,7 +44,7 @@ static void *serve_connection(void *socket) {
     char *end = memmem(c.bytes, c.size, "\r\n\r\n", 4);
     if (end) {
       end[2] = '\0';
-      if (!answer(c.socket, c.bytes)) break;
+      if (!answer_client(c.socket, c.bytes)) break;
       c.size -= (size_t)(end + 4 - c.bytes);
       memmove(c.bytes, end + 4, c.size);
     } else {
