@@ -12,9 +12,12 @@
 #include "agent/threads/threads.h"
 #include "base/version.h"
 
+void xray_agent_register_sleds(const void *begin, const void *end);
+
 /* Copies of different versions meet here: add to the end only, and check `size` before using it. */
 struct api {
   size_t size;
+  void (*register_sleds)(const void *begin, const void *end);
   int (*flush)(void);
   void (*set_paused)(bool paused);
   int (*set_label)(const char *key, const char *value);
@@ -80,6 +83,7 @@ static void set_span(uint64_t span_id, uint64_t root_span_id) {
 
 __attribute__((used)) const struct api xa_api = {
     .size = sizeof(struct api),
+    .register_sleds = xray_agent_register_sleds,
     .flush = flush,
     .set_paused = set_paused,
     .set_label = set_label,
@@ -94,6 +98,11 @@ static const struct api *api(void) {
   if (XA_LIKELY(xa_runtime_start())) return &xa_api;
   const struct api *other = xa_copies_other_table();
   return other ? other : &xa_api;
+}
+
+/* For the start object of each module that was linked with -lxray_agent. */
+XA_EXPORT void xray_agent_start(const void *sleds_begin, const void *sleds_end) {
+  api()->register_sleds(sleds_begin, sleds_end);
 }
 
 const char *xray_agent_version(void) {

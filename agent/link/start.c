@@ -6,10 +6,9 @@
 extern const char __start_xray_instr_map[] __attribute__((weak, visibility("hidden")));
 extern const char __stop_xray_instr_map[] __attribute__((weak, visibility("hidden")));
 
-__attribute__((visibility("default"))) void xray_agent_register_sleds(const void *begin,
-                                                                      const void *end);
+__attribute__((visibility("default"))) void xray_agent_start(const void *begin, const void *end);
 
 /* Before any constructor that the host may declare, whose priorities begin at 101. */
 __attribute__((constructor(100))) static void start_xray_agent(void) {
-  xray_agent_register_sleds(__start_xray_instr_map, __stop_xray_instr_map);
+  xray_agent_start(__start_xray_instr_map, __stop_xray_instr_map);
 }
