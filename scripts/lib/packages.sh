@@ -17,6 +17,7 @@ packages_for() {
       echo libcriterion-dev qemu-user clang-14 clang-16 libclang-rt-19-dev libstdc++-12-dev \
         binutils g++ pkg-config libjemalloc-dev libmimalloc-dev libgoogle-perftools-dev \
         curl openssl libssl-dev libseccomp-dev golang-go groff-base zsh protobuf-compiler jq zsh groff-base
+      echo duktape-dev nlohmann-json3-dev
       ;;
     lint)
       echo clang-format-19 clang-tidy-19 shellcheck git jq
