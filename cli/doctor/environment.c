@@ -38,8 +38,7 @@ static void check_features(struct xa_checkup *checkup, const struct xa_settings 
     return;
   }
   xa_diagnose(checkup, "settings", XA_VERDICT_OK, NULL,
-              "Calls %s, allocations %s, live heap %s, CPU %s. A profile goes out every %s and at "
-              "exit; death by a signal loses the last one.",
+              "Calls %s, allocations %s, live heap %s, CPU %s; a profile every %s.",
               settings->latency_enabled ? "on" : "off", settings->allocation_enabled ? "on" : "off",
               settings->heap_live_enabled ? "on" : "off", settings->cpu_enabled ? "on" : "off",
               xa_format_duration((double)settings->upload_period_ns).text);
