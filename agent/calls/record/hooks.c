@@ -39,13 +39,15 @@ XA_ALWAYS_INLINE bool try_enter(struct xa_recorder *self, uint32_t function, uin
   return true;
 }
 
-XA_ALWAYS_INLINE bool try_exit(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
+XA_ALWAYS_INLINE bool is_innermost(const struct xa_recorder *self, uint32_t function,
+                                   uintptr_t sp) {
+  const struct xa_call *call = XA_PEEK(self->top);
+  return is_plain(self, function) && call->sp == sp && call->function == function &&
+         call->flags == 0;
+}
+
+XA_ALWAYS_INLINE bool try_close(struct xa_recorder *self, uint32_t function, uint64_t now) {
   struct xa_call *call = XA_PEEK(self->top);
-  if (XA_UNLIKELY(!is_plain(self, function) || call->sp != sp || call->function != function ||
-                  call->flags != 0)) {
-    return false;
-  }
-  uint64_t now = xa_arch_ticks();
   uint64_t ticks = now - call->start;
   if (XA_UNLIKELY(ticks >= XA_PEEK(xa_slow_call_ticks))) return false;
   uint32_t bucket = xa_latency_bucket(ticks);
@@ -59,6 +61,12 @@ XA_ALWAYS_INLINE bool try_exit(struct xa_recorder *self, uint32_t function, uint
   xa_shadow_charge(self, call->node, now);
   xa_shadow_set_top(self, call - 1);
   return true;
+}
+
+/* With the same `now`: a later one could fall in another row, and the missing row never be made. */
+static XA_NOINLINE void close_slowly(struct xa_recorder *self, uint64_t now) {
+  xa_shadow_close_top(self, now);
+  xa_recorder_release(self);
 }
 
 static XA_NOINLINE void enter_slowly(xa_event event, uintptr_t sp, uintptr_t first_argument) {
@@ -108,9 +116,16 @@ void xa_hook_exit(xa_event event, uintptr_t sp) {
   struct xa_recorder *self = xa_this_recorder;
   if (XA_LIKELY(self && !XA_PEEK(self->busy_at))) {
     xa_recorder_mark_busy(self, sp);
-    bool is_done = try_exit(self, XA_EVENT_FUNCTION(event), sp);
+    if (XA_LIKELY(is_innermost(self, XA_EVENT_FUNCTION(event), sp))) {
+      uint64_t now = xa_arch_ticks();
+      if (XA_LIKELY(try_close(self, XA_EVENT_FUNCTION(event), now))) {
+        xa_recorder_release(self);
+      } else {
+        close_slowly(self, now);
+      }
+      return;
+    }
     xa_recorder_release(self);
-    if (XA_LIKELY(is_done)) return;
   }
   exit_slowly(event, sp);
 }

@@ -188,9 +188,8 @@ static void add_latency(struct xa_recorder *self, uint32_t function, uint64_t ti
   }
 }
 
-static void close_top(struct xa_recorder *self) {
+void xa_shadow_close_top(struct xa_recorder *self, uint64_t now) {
   const struct xa_call *call = top_of(self);
-  uint64_t now = xa_ticks();
   xa_shadow_charge(self, call->node, now);
   xa_shadow_set_top(self, top_of(self) - 1);
   if (call->flags & XA_CALL_INHERITED) return;
@@ -222,7 +221,7 @@ bool xa_shadow_exit(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
   drop_calls_over(self, sp);
   if (is_at(top_of(self), sp)) {
     if (top_of(self)->function == function) {
-      close_top(self);
+      xa_shadow_close_top(self, xa_ticks());
       return true;
     }
     drop_top(self);
@@ -256,7 +255,7 @@ void xa_shadow_exit_by_hook(struct xa_recorder *self, uint32_t function, uintptr
     if (call->function == 0 || call->sp > sp) return;
   }
   while (top_of(self) > call) drop_top(self);
-  close_top(self);
+  xa_shadow_close_top(self, xa_ticks());
 }
 
 void xa_shadow_begin(struct xa_recorder *self) {

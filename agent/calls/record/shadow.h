@@ -27,6 +27,9 @@ void xa_shadow_sync(struct xa_recorder *self, uintptr_t sp);
 void xa_shadow_enter(struct xa_recorder *self, uint32_t function, uintptr_t sp);
 bool xa_shadow_exit(struct xa_recorder *self, uint32_t function, uintptr_t sp);
 
+/* Ends the innermost call. */
+void xa_shadow_close_top(struct xa_recorder *self, uint64_t now);
+
 /* The events of GCC's hooks, whose `sp` is only near the function's own, and is shared by all the
  * functions that were inlined into one. */
 void xa_shadow_enter_by_hook(struct xa_recorder *self, uint32_t function, uintptr_t sp,
