@@ -3,14 +3,21 @@
 #include <dlfcn.h>
 #include <sched.h>
 
+#include "agent/sleds/stub_unwind.h"
 #include "agent/unwind/cache.h"
 #include "agent/unwind/tables/cfi.h"
 #include "agent/unwind/tables/ehabi.h"
 #include "agent/unwind/tables/expression.h"
 
+/* So that the unwinder also links without the code that patches sleds. */
+#pragma weak xa_sleds_unwind_stub
+
 enum { CLONE_CODE_SIZE = 128 };
 
 void xa_walk_locate(struct xa_walk *walk) {
+  if (XA_UNLIKELY(walk->interrupted) && xa_sleds_unwind_stub) {
+    xa_sleds_unwind_stub(&walk->registers.pc, &walk->registers.values[xa_sp_register]);
+  }
   uintptr_t address = xa_code_address(walk->registers.pc) - !walk->interrupted;
   const struct xa_module *module = walk->module;
   if (!module || address < module->start || address >= module->end) {

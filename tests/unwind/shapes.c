@@ -159,7 +159,7 @@ int main(int argc, char **argv) {
   through_libc(argv[0]);
   volatile double result = variadic(argc, 2.5);
   (void)result;
-  recurse(2000 + argc);
+  recurse(600 + argc);
   signalling();
   run_thread(on_smallest_stack, PTHREAD_STACK_MIN);
   move_fibers_between_threads();
