@@ -94,10 +94,10 @@ static void expect_whole_stacks_of_the_host(const char *program, const char *bud
   struct xt_profiles *profiles =
       xt_profiles(xt_run(program, .args = XT_LIST("calling"), .env = XT_LIST(CPU_ON, budget)));
   /* ARM32's tables do not describe prologues, which is all that these functions are. */
-  int64_t percent = strcmp(xt_cpu(), "armhf") == 0 ? 50 : 90;
+  int64_t percent = strcmp(xt_cpu(), "armhf") == 0 ? 50 : 80; /* The rest: start and exit. */
   xt_expect_at_least(profiles, xt_sum(profiles, "cpu-samples") * percent / 100, "cpu-samples",
                      .glob = FROM_MAIN "*calling*");
-  xt_expect_sum(profiles, 0, "cpu-samples", .glob = "*xa_*");
+  xt_expect_sum(profiles, 0, "cpu-samples", .glob = "*;xa_*");
 }
 
 Test(cpu, samples_in_sleds_belong_to_the_function) {

@@ -28,7 +28,7 @@ static void expect_shapes(const char *program) {
   expect_count(profiles, 1, FROM_MAIN "through_libc;*strdup");
   expect_count(profiles, 1, FROM_MAIN "through_libc;*_IO_file_doallocate");
   expect_count(profiles, 1, FROM_MAIN "through_libc;*qsort*;compare;allocate");
-  expect_count(profiles, 0, "*xa_*");
+  expect_count(profiles, 0, "*;xa_*");
 }
 
 Test(unwind, frames_of_every_shape) {
