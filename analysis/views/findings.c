@@ -81,6 +81,27 @@ static void find_leaks(struct xa_analysis *analysis, const struct xa_heaps *heap
   }
 }
 
+/* With no leak to name, the likeliest candidate is still worth a line. */
+static void find_growth(struct xa_analysis *analysis, const struct xa_heaps *heaps,
+                        struct xa_findings *view) {
+  if (heaps->count == 0 || heaps->heaps[0].stack_count == 0) return;
+  const struct xa_leak *leak = heaps->heaps[0].stacks;
+  const struct xa_growth *growth = &leak->growth;
+  if ((growth->trend != XA_TREND_UNEVEN && growth->trend != XA_TREND_UNCERTAIN) ||
+      growth->bytes_per_minute < growth->error_per_minute) {
+    return;
+  }
+  struct xa_finding finding = leak_finding(analysis, heaps->heaps, leak);
+  finding.kind = "growth";
+  finding.is_problem = false;
+  finding.headline = xa_keep_printf(
+      analysis, "Possible leak: %s grew by %s a minute (± %s), but %s", leak->site->function,
+      xa_format_bytes(growth->bytes_per_minute).text,
+      xa_format_bytes(growth->error_per_minute).text,
+      growth->trend == XA_TREND_UNEVEN ? "not steadily" : "that rests on few samples");
+  add(view, finding);
+}
+
 static struct xa_finding stall_finding(struct xa_analysis *analysis,
                                        const struct xa_slow_function *function) {
   const struct xa_slow_call *call = function->example;
@@ -197,6 +218,7 @@ struct xa_findings xa_view_findings(struct xa_analysis *analysis) {
   if (!view.findings) return view;
   struct xa_heaps heaps = xa_view_leaks(analysis);
   find_leaks(analysis, &heaps, &view);
+  find_growth(analysis, &heaps, &view);
   find_stalls(analysis, &view);
 
   const struct xa_sample_type *usual = xa_analysis_type(analysis, NULL);

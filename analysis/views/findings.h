@@ -4,7 +4,8 @@
 #include "analysis/analysis.h"
 
 struct xa_finding {
-  const char *kind; /* "leak", "stall", "busy", "cpu", "calls", "heap", "overhead" or "loss". */
+  const char
+      *kind; /* "leak", "growth", "stall", "busy", "cpu", "calls", "heap", "overhead" or "loss". */
   bool is_problem;
   const char *headline;
   const char *detail;   /* May be "". */

@@ -19,7 +19,7 @@ struct track {
 
 static bool is_allocator(const char *function) {
   static const char *const prefixes[] = {
-      "operator new", "std::", "__gnu_cxx::", "void std::", "alloc::", "__rust", "__rdl_", "__GI_"};
+      "operator new", "std::", "__gnu_cxx::", "alloc::", "__rust", "__rdl_", "__GI_"};
   static const char *const names[] = {"malloc",  "calloc",   "realloc",  "reallocarray",
                                       "strdup",  "__strdup", "strndup",  "__strndup",
                                       "xmalloc", "xcalloc",  "xrealloc", "xstrdup"};

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/testing/sketch.h"
+#include "analysis/views/findings.h"
 #include "base/memory.h"
 
 enum { MIB = 1 << 20, DISTANCE = 512 * 1024, BLOCK = 1024 };
@@ -138,6 +139,18 @@ Test(leaks, too_little_data_names_the_setting_that_helps) {
   }
   cr_expect_eq(worst_heap().stacks[0].growth.trend, XA_TREND_UNCERTAIN);
   xt_expect_contains(worst_heap().advice, "PROFILING_ALLOCATION_SAMPLING_DISTANCE=32768");
+}
+
+Test(leaks, a_rise_that_is_not_steady_is_only_a_possible_leak) {
+  for (int minute = 0; minute < 6; minute++) {
+    struct xa_profile *window = snapshot(1, minute, 1);
+    xt_put_live(window, "table", minute < 5 ? MIB : 4 * MIB, 1, 0);
+    xt_feed(analysis, window);
+  }
+  struct xa_finding first = xa_view_findings(analysis).findings[0];
+  cr_expect_str_eq(first.headline,
+                   "Possible leak: table grew by 1.00 MiB a minute (± 0 B), but not steadily");
+  cr_expect_not(first.is_problem);
 }
 
 Test(leaks, rss_that_grows_alone_is_remarked_on) {

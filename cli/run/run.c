@@ -19,14 +19,15 @@
 
 enum { SUMMARY_DEPTH = 6 };
 
-/* For the settings that the user has not made. Short windows let a short run show growth, and
- * lose little if a signal ends it. */
+/* For the settings that the user has not made. The agent's own defaults suit hours of data; short
+ * windows and finer sampling let a run of seconds show growth. */
 static const struct {
   const char *name, *value;
 } defaults[] = {
     {"PROFILING_HEAP_LIVE_ENABLED", "true"},
     {"PROFILING_CPU_ENABLED", "true"},
     {"PROFILING_UPLOAD_PERIOD", "1s"},
+    {"PROFILING_ALLOCATION_SAMPLING_DISTANCE", "64KiB"},
 };
 
 struct folder {
