@@ -66,16 +66,21 @@ static size_t halfway(const struct xa_growth_point *points, size_t low, size_t h
 
 static enum xa_trend trend_of(const struct xa_growth_point *points, size_t middle, size_t last) {
   size_t late = halfway(points, middle + 1, last - 1, last);
+  struct span whole = span_of(&points[0], &points[last]);
   struct span recent = span_of(&points[middle], &points[last]);
-  bool has_stopped = recent.growth <= 0 || lags(span_of(&points[late], &points[last]), recent);
-  if (!is_significant(recent) || has_stopped) {
-    struct span whole = span_of(&points[0], &points[last]);
-    if (is_significant(whole) && (has_stopped || lags(recent, whole))) return XA_TREND_LEVELLED;
-    return recent.growth > 0 && whole.growth > 0 ? XA_TREND_UNCERTAIN : XA_TREND_FLAT;
+  struct span latest = span_of(&points[late], &points[last]);
+  bool has_slowed = recent.growth <= 0 || lags(latest, recent);
+  if (is_significant(recent) && !has_slowed) {
+    bool is_steady = !lags(span_of(&points[middle], &points[late]), recent) &&
+                     ends_at_its_highest(points, middle, last);
+    return is_steady ? XA_TREND_GROWING : XA_TREND_UNEVEN;
   }
-  bool is_steady = !lags(span_of(&points[middle], &points[late]), recent) &&
-                   ends_at_its_highest(points, middle, last);
-  return is_steady ? XA_TREND_GROWING : XA_TREND_UNEVEN;
+  /* A leak follows the traffic, so a quiet night must not pass for a cache that is full. */
+  if (is_significant(recent) && is_significant(latest) && rate_of(latest) >= rate_of(whole) / 10) {
+    return XA_TREND_UNEVEN;
+  }
+  if (is_significant(whole) && (has_slowed || lags(recent, whole))) return XA_TREND_LEVELLED;
+  return recent.growth > 0 && whole.growth > 0 ? XA_TREND_UNCERTAIN : XA_TREND_FLAT;
 }
 
 struct xa_growth xa_judge_growth(const struct xa_growth_point *points, size_t count) {

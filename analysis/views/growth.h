@@ -10,7 +10,7 @@ enum { XA_GROWTH_MIN_SNAPSHOTS = 4 };
 /* In the order of their rank. */
 enum xa_trend {
   XA_TREND_GROWING,   /* Steadily, to the end, and by more than sampling explains. */
-  XA_TREND_UNEVEN,    /* In steps, or back to a height that it had before. */
+  XA_TREND_UNEVEN,    /* In a step, slowing, or back to a height that it had before. */
   XA_TREND_UNCERTAIN, /* It rose, but sampling could explain that. */
   XA_TREND_LEVELLED,  /* It grew, and then stopped. */
   XA_TREND_FLAT,      /* Or shrinking. */

@@ -64,6 +64,7 @@ Test(leaks, each_shape_gets_its_trend) {
       {XA_TREND_GROWING, {0, 500, 501, 502, 503, 504, 505, 506, 507}},
       {XA_TREND_UNEVEN, {1, 1, 1, 1, 1, 1, 1, 1, 9}},
       {XA_TREND_UNEVEN, {2, 3, 4, 5, 1, 2, 3, 4, 5}},
+      {XA_TREND_UNEVEN, {0, 10, 20, 30, 40, 50, 60, 62, 64}},
       {XA_TREND_LEVELLED, {1, 2, 3, 4, 5, 6, 7, 7, 7}},
       {XA_TREND_LEVELLED, {0, 500, 750, 875, 937, 969, 984, 990, 992}},
       {XA_TREND_FLAT, {5, 5, 5, 5, 5, 5, 5, 5, 5}},

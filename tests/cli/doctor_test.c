@@ -80,9 +80,9 @@ Test(doctor, tells_how_the_collector_fails) {
   xt_reply_next(collector, .status = 400);
   expect_diagnosis(examine_with(collector->setting), "ok", "answers", NULL);
   xt_reply_next(collector, .status = 403);
-  expect_diagnosis(examine_with(collector->setting), "problem", "403", "DD_API_KEY");
+  expect_diagnosis(examine_with(collector->setting), "problem", "refuses", "DD_API_KEY");
   xt_reply_next(collector, .status = 404);
-  expect_diagnosis(examine_with(collector->setting), "problem", "404", "PROFILING_BACKEND");
+  expect_diagnosis(examine_with(collector->setting), "problem", "refuses", "PROFILING_BACKEND");
   xt_reply_next(collector, .hang = true);
   expect_diagnosis(examine_with(collector->setting, "PROFILING_UPLOAD_TIMEOUT=200ms"), "problem",
                    "does not answer", "network");
