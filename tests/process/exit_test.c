@@ -42,7 +42,7 @@ Test(exit, from_a_signal_handler) {
   cr_expect_eq(run->status, SIGALRM, "%s", xt_describe(run));
 }
 
-#define SLOW_TLS "emulated TLS may take longer than exit waits"
+#define SLOW_TLS "there OpenSSL may take longer than exit waits"
 
 Test(exit, over_tls_after_an_earlier_upload) {
   skip_if_emulated(SLOW_TLS);
@@ -55,7 +55,8 @@ Test(exit, over_tls_when_the_host_uses_openssl_too) {
   expect_steps(upload_over(XT_TLS, 7, "exit_from_a_thread_after_using_openssl"), 10);
 }
 
-Test(exit, without_tls_after_openssl_has_cleaned_up) {
+Test(exit, without_tls_when_the_host_uses_openssl) {
+  skip_if_emulated(SLOW_TLS);
   expect_steps(upload_over(XT_TCP, 0, "return_after_using_openssl"), 10);
 }
 

@@ -55,11 +55,16 @@ static void *work_and_exit(void *unused) {
   exit(7);
 }
 
-static void exit_from_a_thread(void) {
+static void have_a_thread_exit(void) {
   start_busy_thread();
   pthread_t thread;
   CHECK(pthread_create(&thread, NULL, work_and_exit, NULL) == 0);
   pthread_join(thread, NULL);
+}
+
+static void exit_from_a_thread(void) {
+  flush(); /* Under QEMU, loading libcurl could use up the time that exit waits. */
+  have_a_thread_exit();
 }
 
 static void exit_at_once(int signal) {
@@ -87,7 +92,7 @@ static void return_after_using_openssl(void) {
 
 static void exit_from_a_thread_after_using_openssl(void) {
   use_openssl();
-  exit_from_a_thread();
+  have_a_thread_exit();
 }
 
 /* Stands in for a name server that never answers. */

@@ -120,6 +120,11 @@ static int64_t pump(void) {
 
 static void finish(int64_t deadline_ns) {
   export_window(true);
+  /* Too late: the host has moved on, and may be shutting the TLS library down. */
+  if (xa_monotonic_ns() >= deadline_ns) {
+    atomic_store(&requests.finished, true);
+    return;
+  }
   xa_uploader_retry_now(uploader);
   pump();
   if (work.is_uploading) xa_uploader_drain(uploader, deadline_ns - WINDING_UP);
