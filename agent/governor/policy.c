@@ -39,8 +39,9 @@ bool xa_policy_spend(struct xa_policy *policy, double calls, double elapsed_ns) 
  * came before it. */
 void xa_policy_cool(struct xa_policy *policy, struct xa_watch **watches, size_t count) {
   policy->span_ns /= 2;
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     watches[i]->heat = watches[i]->heat < 1 ? 0 : watches[i]->heat / 2;
+  }
 }
 
 double xa_policy_allowance(const struct xa_policy *policy) {

@@ -52,6 +52,16 @@ void xa_epoch_advance(void) {
   atomic_fetch_add_explicit(&xa_epoch, 1, memory_order_release);
 }
 
+/* The function must name the very epoch that announces it, though others may advance it too: a
+ * thread that reached that epoch first would never look at its calls again. */
+void xa_function_orphan_calls(uint32_t id) {
+  uint32_t epoch = XA_PEEK(xa_epoch);
+  do {
+    XA_POKE(xa_function(id)->untimed_at, epoch + 1);
+  } while (!atomic_compare_exchange_weak_explicit(&xa_epoch, &epoch, epoch + 1,
+                                                  memory_order_release, memory_order_relaxed));
+}
+
 void xa_function_touch(uint32_t id, enum xa_news news) {
   /* Release: the visitor that clears the flag must find the news. */
   atomic_store_explicit(&touched[news][id / XA_FUNCTIONS_PER_PAGE], true, memory_order_release);

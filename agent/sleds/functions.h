@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "agent/arch/hooks.h"
@@ -40,7 +41,7 @@ struct xa_host_function {
   _Atomic uint8_t state;
   _Atomic bool is_user_patched; /* Through Clang's XRay API. */
   _Atomic uint16_t counter;     /* Its number in xa_counter_pages, once it has been counted. */
-  _Atomic uint32_t untimed_at;  /* The epoch in which it last stopped being timed. */
+  _Atomic uint32_t untimed_at;  /* The epoch from which its exits last went unseen. */
 
   /* Written by hooks, which then call xa_function_touch(). */
   _Atomic bool has_looped;
@@ -80,6 +81,11 @@ static inline enum xa_state xa_function_state(const struct xa_host_function *fun
   return atomic_load_explicit(&function->state, memory_order_acquire);
 }
 
+/* One more than the number of its last sled. */
+static inline size_t xa_function_sleds_end(const struct xa_host_function *function) {
+  return function->first_sled + function->sled_count;
+}
+
 /* Adds `count` functions that are off, and returns the first id; 0 if there is no room. */
 uint32_t xa_functions_add(uint32_t count);
 
@@ -87,6 +93,9 @@ uint32_t xa_functions_add(uint32_t count);
 uint32_t xa_functions_end(void);
 
 void xa_epoch_advance(void);
+
+/* Advances the epoch, and makes each thread forget the calls of this function that it has open. */
+void xa_function_orphan_calls(uint32_t id);
 
 /* Says that a function has news, so that readers need not look through all functions for it. */
 enum xa_news { XA_NEWS_SAMPLED_EVENTS, XA_NEWS_STRAY_CALLS, XA_NEWS_KINDS };

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "agent/calls/record/tree.h"
+#include "agent/calls/tree/tree.h"
 #include "agent/threads/threads.h"
 
 #define XA_SHALLOW_CALLS 48
@@ -55,6 +55,7 @@ struct xa_recorder {
   uint32_t random;
   bool needs_replanting;
   struct xa_call *calls; /* `shallow_calls`, until they are outgrown. */
+  struct xa_call *deep_calls;
 
   /* The reader asks for a new tree; the thread moves to the other one and retires the old; the
    * reader harvests and clears that. */

@@ -1,73 +1,21 @@
 #include "agent/calls/record/roster.h"
 
-#include <signal.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include "agent/calls/record/outside.h"
+#include "agent/calls/record/bounds.h"
+#include "agent/calls/record/forest.h"
 #include "agent/calls/record/shadow.h"
 #include "agent/calls/record/ticks.h"
 #include "agent/runtime/services.h"
-#include "agent/threads/next.h"
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum {
-  TREE_SHARE = 8,         /* Of the memory limit. */
-  ENDED_TO_WAKE = 32,     /* Threads that may end before the governor is asked to harvest them. */
-  DESCRIPTOR_SIZE = 4096, /* glibc keeps less than this above a thread's descriptor. */
-  GUESSED_STACK = 8 << 20,
-  MAIN_STACK_GAP = 128 << 20, /* The kernel maps nothing this near to the main thread's stack. */
-};
-
-extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier): glibc's name. */
-
-static const struct xa_tree_memory tree_memory = {xa_outside_map, xa_outside_unmap};
+/* Threads that may end before the governor is asked to harvest them. */
+enum { ENDED_TO_WAKE = 32 };
 
 static _Atomic(struct xa_recorder *) first;
 static _Atomic unsigned ended_count;
 static _Atomic bool has_met_stranger;
 
 static XA_THREAD_LOCAL bool is_enrolling;
-
-/* `stack_high` is the address of a word that never changes, and so can witness the sentinel. A
- * witness is read only on a stack whose bounds are certain: any other may be unmapped. */
-static void find_stack(struct xa_recorder *self) {
-  size_t size = xa_thread_stack_size();
-  self->stack_high = (uintptr_t)pthread_self();
-  if (size > DESCRIPTOR_SIZE) {
-    size -= DESCRIPTOR_SIZE;
-  } else if (gettid() == getpid()) {
-    struct rlimit limit = {.rlim_cur = GUESSED_STACK};
-    getrlimit(RLIMIT_STACK, &limit);
-    size = (size_t)XA_MIN(limit.rlim_cur, MAIN_STACK_GAP / 2);
-    self->stack_high = (uintptr_t)__libc_stack_end;
-  } else {
-    size = GUESSED_STACK;
-    self->ordinary_flags |= XA_CALL_CAREFUL;
-    XA_POKE(has_met_stranger, true);
-  }
-  self->stack_low = self->stack_high - XA_MIN(size, self->stack_high);
-}
-
-static void note_signal_stack(struct xa_recorder *self, const stack_t *stack) {
-  self->signal_stack_size = 0;
-  atomic_signal_fence(memory_order_seq_cst);
-  self->signal_stack = (uintptr_t)stack->ss_sp;
-  atomic_signal_fence(memory_order_seq_cst);
-  self->signal_stack_size = stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size;
-}
-
-XA_DECLARE_NEXT(sigaltstack)
-
-/* A signal stack may lie inside the thread's own, above the calls that it interrupts. They would
- * look abandoned if we did not know. */
-XA_WRAPPER int sigaltstack(const stack_t *stack, stack_t *old_stack) {
-  stack_t wanted = stack ? *stack : (stack_t){0};
-  int result = XA_NEXT(sigaltstack)(stack, old_stack);
-  if (result == 0 && stack && xa_this_recorder) note_signal_stack(xa_this_recorder, &wanted);
-  return result;
-}
 
 static struct xa_recorder *new_recorder(void) {
   struct xa_recorder *self = xa_map(sizeof *self);
@@ -77,9 +25,7 @@ static struct xa_recorder *new_recorder(void) {
   self->thread = xa_thread_hold();
   self->random = (uint32_t)xa_hash_mix((uintptr_t)self, xa_ticks()) | 1;
   self->ordinary_flags = xa_ticks_are_native ? 0 : XA_CALL_CAREFUL;
-  for (size_t i = 0; i < XA_LENGTH(self->trees); i++) {
-    xa_tree_init(&self->trees[i], &tree_memory, xa_memory_limit() / TREE_SHARE);
-  }
+  for (size_t i = 0; i < XA_LENGTH(self->trees); i++) xa_forest_plant(&self->trees[i]);
   XA_POKE(self->tree, &self->trees[0]);
   return self;
 }
@@ -109,7 +55,7 @@ void xa_roster_enrol(void) {
   atomic_signal_fence(memory_order_seq_cst);
   struct xa_recorder *self = xa_this_recorder ? NULL : new_recorder();
   if (self) {
-    find_stack(self);
+    if (!xa_bounds_find(self)) XA_POKE(has_met_stranger, true);
     xa_shadow_begin(self);
     install(self);
   } else if (!xa_this_recorder) {
@@ -151,15 +97,11 @@ void xa_roster_after_fork_in_child(void) {
   struct xa_recorder *old = uninstall();
   for (struct xa_recorder *each = xa_roster_first(); each; each = each->next) each->is_void = true;
   for (size_t i = 0; i < XA_INLINE_SLOTS; i++) XA_POKE(xa_inline_counters[i], 0);
-  XA_POKE(has_met_stranger, false);
 
   struct xa_recorder *self = old ? new_recorder() : NULL;
+  XA_POKE(has_met_stranger, !self);
   if (self) {
-    self->stack_low = old->stack_low;
-    self->stack_high = old->stack_high;
-    self->signal_stack = old->signal_stack;
-    self->signal_stack_size = old->signal_stack_size;
-    self->ordinary_flags = old->ordinary_flags;
+    xa_bounds_copy(self, old);
     xa_shadow_begin(self);
     xa_shadow_inherit(self, old);
     install(self);
@@ -180,9 +122,7 @@ void xa_roster_remove(struct xa_recorder *recorder) {
   for (size_t i = 0; i < XA_COUNTER_PAGES; i++) {
     xa_unmap((void *)XA_PEEK(recorder->counter_pages[i]), sizeof(struct xa_counter_page));
   }
-  if (recorder->calls != recorder->shallow_calls) {
-    xa_unmap(recorder->calls, XA_DEEPEST_CALLS * sizeof *recorder->calls);
-  }
+  xa_unmap(recorder->deep_calls, XA_DEEPEST_CALLS * sizeof(struct xa_call));
   xa_unmap(recorder, sizeof *recorder);
 }
 

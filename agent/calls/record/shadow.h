@@ -37,11 +37,9 @@ void xa_shadow_enter_by_hook(struct xa_recorder *self, uint32_t function, uintpt
 void xa_shadow_exit_by_hook(struct xa_recorder *self, uint32_t function, uintptr_t sp,
                             uintptr_t call_site);
 
-/* Whether the call's function has been anything but timed since `epoch`. */
+/* Whether the call's exit may have gone unseen since `epoch`. */
 static inline bool xa_call_is_orphan(const struct xa_call *call, uint32_t epoch) {
-  const struct xa_host_function *function = xa_function(call->function);
-  bool keeps_exits = function->counts_at_exit && XA_PEEK(function->state) == XA_COUNTED;
-  return (int32_t)(XA_PEEK(function->untimed_at) - epoch) > 0 && !keeps_exits;
+  return (int32_t)(XA_PEEK(xa_function(call->function)->untimed_at) - epoch) > 0;
 }
 
 static inline bool xa_call_is_witnessed(const struct xa_call *call) {

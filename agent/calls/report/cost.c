@@ -28,8 +28,9 @@ static double cost_of_call_ns(xa_key key) {
 
 static void add_cost(struct xa_entry *entry, void *total) {
   enum xa_entry_kind kind = XA_KEY_KIND(entry->key);
-  if (kind != XA_ENTRY_FUNCTION && kind != XA_ENTRY_COUNTED && kind != XA_ENTRY_COUNTED_INLINE)
+  if (kind != XA_ENTRY_FUNCTION && kind != XA_ENTRY_COUNTED && kind != XA_ENTRY_COUNTED_INLINE) {
     return;
+  }
   *(double *)total +=
       (double)XA_PEEK(((struct xa_node *)entry)->calls) * cost_of_call_ns(entry->key);
 }

@@ -1,7 +1,7 @@
 /* What recording costs the host, by a model that docs/cost.md checks against measurement. */
 #pragma once
 
-#include "agent/calls/record/tree.h"
+#include "agent/calls/tree/tree.h"
 
 /* Measures the clock. Call it once, after xa_scale_start(). */
 void xa_cost_start(void);

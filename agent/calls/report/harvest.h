@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "agent/calls/record/tree.h"
+#include "agent/calls/tree/tree.h"
 
 /* Takes the counters, and frees what ended threads and retired trees hold. Must run often enough
  * that a word-sized counter cannot wrap twice. */

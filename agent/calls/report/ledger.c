@@ -14,7 +14,7 @@ static void release(void *block, size_t size) {
 }
 
 /* Working memory, so that there is room to report tables that are full. */
-static const struct xa_tree_memory ledger_memory = {xa_alloc, release};
+static const struct xa_tree_memory ledger_memory = {.allocate = xa_alloc, .release = release};
 
 struct xa_tree *xa_ledger_new(void) {
   struct xa_tree *ledger = xa_alloc(sizeof *ledger);
@@ -54,9 +54,8 @@ static struct xa_node *twin_under(struct xa_tree *ledger, struct xa_node *parent
   return is_of_stack(parent) || !is_of_stack(node) ? parent : &ledger->unplaced;
 }
 
-/* Twins are remembered for the length of a posting. The climb to the
- * nearest node that has one leaves a trail in `twin`, as a host's stack may be too small to recurse
- * on. */
+/* Twins are remembered for the length of a posting. The climb to the nearest node that has one
+ * leaves a trail in `twin`, as a host's stack may be too small to recurse on. */
 static struct xa_node *twin_of(const struct xa_posting *posting, struct xa_node *node) {
   struct xa_node *trail = NULL;
   for (; node->entry.parent && node->entry.note != posting->stamp; node = node->entry.parent) {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "agent/calls/record/tree.h"
+#include "agent/calls/tree/tree.h"
 
 /* NULL if memory ran out. */
 struct xa_tree *xa_ledger_new(void);

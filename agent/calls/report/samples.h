@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "agent/calls/record/tree.h"
 #include "agent/calls/report/scale.h"
+#include "agent/calls/tree/tree.h"
 #include "agent/window/window.h"
 
 struct xa_call_report {

@@ -1,4 +1,4 @@
-#include "agent/calls/record/tree.h"
+#include "agent/calls/tree/tree.h"
 
 #include <stdalign.h>
 #include <string.h>
@@ -119,10 +119,16 @@ static bool add_chunk(struct xa_tree *tree) {
   return true;
 }
 
+static bool may_add_stack(const struct xa_tree *tree) {
+  size_t size = XA_PEEK(tree->size);
+  return size <= tree->limit / 4 * 3 &&
+         !(tree->memory->is_crowded && tree->memory->is_crowded(size));
+}
+
 static bool make_room(struct xa_tree *tree, xa_key key) {
   enum xa_entry_kind kind = XA_KEY_KIND(key);
   bool is_of_stack = kind == XA_ENTRY_FUNCTION || kind == XA_ENTRY_THREAD_NAME;
-  if (is_of_stack && XA_PEEK(tree->size) > tree->limit / 4 * 3) return false;
+  if (is_of_stack && !may_add_stack(tree)) return false;
   const struct xa_tree_chunk *last = tree->last;
   return (last && sizeof *last + XA_PEEK(last->used) + entry_size(key) <= last->size) ||
          add_chunk(tree);

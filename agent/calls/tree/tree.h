@@ -7,13 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "agent/calls/record/entries.h"
+#include "agent/calls/tree/entries.h"
 
 #define XA_TREE_SMALL_BITS 7
 
 struct xa_tree_memory {
   void *(*allocate)(size_t size); /* Zeroed. */
   void (*release)(void *block, size_t size);
+  bool (*is_crowded)(size_t tree_size); /* Optional: a tree this large may add no stacks. */
 };
 
 struct xa_tree {
