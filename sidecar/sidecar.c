@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "sidecar/import.h"
+#include "sidecar/web/web.h"
 
 enum { DECODERS = 2, MOST_TABLES = 8 };
 
@@ -57,6 +58,7 @@ bool xa_sidecar_serve(struct xa_sidecar *sidecar, struct xa_fault *fault) {
       {xa_monitoring_routes, services},
       {xa_api_routes, services},
       {xa_debug_pprof_routes, services},
+      {xa_web_routes, services->store},
   };
   memcpy(sidecar->tables, tables, sizeof tables);
   return xa_server_start(services->server, sidecar->tables, fault);

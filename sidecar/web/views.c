@@ -1,0 +1,267 @@
+#include "sidecar/web/views.h"
+
+#include <string.h>
+
+#include "analysis/json.h"
+#include "base/memory.h"
+#include "exporter/profile/names.h"
+#include "sidecar/merge/fold.h"
+#include "sidecar/routes/query.h"
+
+enum {
+  /* Unless `limit` says otherwise, a view reads the newest windows that fit both of these. */
+  USUAL_WINDOWS = 2000,
+  USUAL_BYTES = 32 << 20,
+
+  OVERVIEW_ROWS = 6,
+  HEAP_STACKS = 40,
+  SLOW_FUNCTIONS = 100,
+};
+
+struct question {
+  struct xa_store *store;
+  struct xa_selection selection;
+  const char *type, *function; /* NULL if not given. */
+  struct xa_label_filter label;
+  char *label_text;
+
+  struct xa_analysis *analysis;
+  int64_t read_count, left_out_count, profiled_ns;
+};
+
+static const struct xa_sample_type *chosen_type(const struct question *question) {
+  return xa_analysis_type(question->analysis, question->type);
+}
+
+static json_t *overview(const struct question *question) {
+  struct xa_analysis *analysis = question->analysis;
+  /* Wall time would put a thread that only waits at the top. */
+  const struct xa_sample_type *cpu = xa_analysis_type(analysis, XA_TYPE_CPU_TIME);
+  struct xa_function_table busiest =
+      xa_view_functions(analysis, cpu ? cpu : chosen_type(question), XA_BY_SELF);
+  struct xa_findings findings = xa_view_findings(analysis);
+  struct xa_slow_calls slow = xa_view_slow_calls(analysis);
+  struct xa_heaps heaps = xa_view_leaks(analysis);
+  struct xa_health health = xa_view_health(analysis);
+  heaps.count = XA_MIN(heaps.count, (size_t)OVERVIEW_ROWS);
+  health.window_count = 0;
+  return json_pack("{so so so so so}", "findings", xa_json_findings(&findings), "busiest",
+                   xa_json_functions(&busiest, OVERVIEW_ROWS), "slow",
+                   xa_json_slow_calls(&slow, OVERVIEW_ROWS), "leaks",
+                   xa_json_leaks(&heaps, HEAP_STACKS), "health", xa_json_health(&health));
+}
+
+static json_t *tree(const struct question *question) {
+  struct xa_stack_tree view = xa_view_tree(question->analysis, chosen_type(question));
+  return xa_json_tree(&view);
+}
+
+static json_t *functions(const struct question *question) {
+  struct xa_function_table table =
+      xa_view_functions(question->analysis, chosen_type(question), XA_BY_SELF);
+  return xa_json_functions(&table, SIZE_MAX);
+}
+
+static bool has_frame(const struct xa_stack *stack, const char *function) {
+  for (size_t i = 0; i < stack->depth; i++) {
+    if (strcmp(stack->frames[i]->function, function) == 0) return true;
+  }
+  return false;
+}
+
+/* A call is filed under the innermost slow function, so a caller's are found by their stacks. */
+static struct xa_slow_calls slow_calls_through(struct xa_analysis *analysis, const char *function) {
+  struct xa_slow_calls slow = xa_view_slow_calls(analysis);
+  size_t kept = 0;
+  for (size_t i = 0; i < slow.count; i++) {
+    bool is_through = false;
+    for (size_t j = 0; j < slow.functions[i].call_count && !is_through; j++) {
+      is_through = has_frame(slow.functions[i].calls[j].stack, function);
+    }
+    if (is_through) slow.functions[kept++] = slow.functions[i];
+  }
+  slow.count = kept;
+  return slow;
+}
+
+static json_t *one_function(const struct question *question) {
+  struct xa_analysis *analysis = question->analysis;
+  const char *name = question->function;
+  struct xa_function_table row = xa_view_functions(analysis, chosen_type(question), XA_BY_SELF);
+  while (row.count > 0 && strcmp(row.functions->function, name) != 0) row.functions++, row.count--;
+  row.count = row.count > 0;
+  struct xa_latency latency = xa_view_latency(analysis, name);
+  struct xa_latency_history history = xa_view_latency_history(analysis);
+  struct xa_callers callers = xa_view_callers(analysis, row.type, name);
+  struct xa_slow_calls slow = slow_calls_through(analysis, name);
+  return json_pack("{so so so so so}", "table", xa_json_functions(&row, 1), "latency",
+                   xa_json_latency(&latency), "history", xa_json_latency_history(&history),
+                   "callers", xa_json_callers(&callers), "slow",
+                   xa_json_slow_calls(&slow, SLOW_FUNCTIONS));
+}
+
+static json_t *slow_calls(const struct question *question) {
+  struct xa_slow_calls slow = xa_view_slow_calls(question->analysis);
+  return json_pack("{sI so}", "function_count", (json_int_t)slow.count, "functions",
+                   xa_json_slow_calls(&slow, SLOW_FUNCTIONS));
+}
+
+static json_t *leaks(const struct question *question) {
+  struct xa_heaps heaps = xa_view_leaks(question->analysis);
+  return xa_json_leaks(&heaps, HEAP_STACKS);
+}
+
+static const struct view {
+  const char *name;
+  json_t *(*answer)(const struct question *question);
+  bool needs_function;
+} views[] = {
+    {.name = "overview", .answer = overview},
+    {.name = "tree", .answer = tree},
+    {.name = "functions", .answer = functions},
+    {.name = "function", .answer = one_function, .needs_function = true},
+    {.name = "slow", .answer = slow_calls},
+    {.name = "leaks", .answer = leaks},
+};
+
+static const struct view *find_view(const char *name, struct xa_fault *fault) {
+  for (size_t i = 0; i < XA_LENGTH(views); i++) {
+    if (strcmp(views[i].name, name) == 0) return &views[i];
+  }
+  xa_fail(fault, XA_NOT_FOUND, "there is no view called '%.60s'", name);
+  return NULL;
+}
+
+static const char *given(const struct xa_incoming *request, const char *name) {
+  const char *value = xa_incoming_parameter(request, name);
+  return value && *value ? value : NULL;
+}
+
+static bool read_label(struct question *question, const char *text, struct xa_fault *fault) {
+  if (!text) return true;
+  size_t key_length = strcspn(text, "=");
+  if (key_length == 0 || !text[key_length]) {
+    return xa_fail(fault, XA_BAD_REQUEST, "label must be KEY=VALUE, not '%.60s'", text);
+  }
+  char *copy = question->label_text = xa_strdup(text);
+  if (!copy) return xa_fail_for_memory(fault);
+  copy[key_length] = '\0';
+  question->label = (struct xa_label_filter){.key = copy, .value = copy + key_length + 1};
+  return true;
+}
+
+static bool is_utf8(const char *text) {
+  json_t *string = json_string(text);
+  bool is_valid = string != NULL;
+  json_decref(string);
+  return is_valid;
+}
+
+static bool read_question(struct question *question, const struct xa_incoming *request,
+                          const struct view *view, struct xa_fault *fault) {
+  question->type = given(request, "type");
+  question->function = given(request, "function");
+  if (view->needs_function && !(question->function && is_utf8(question->function))) {
+    return xa_fail(fault, XA_BAD_REQUEST, "this view needs a function's name, in UTF-8");
+  }
+  return xa_query_selection(request, &question->selection, fault) &&
+         read_label(question, given(request, "label"), fault);
+}
+
+struct weighing {
+  size_t *sizes; /* Oldest first. */
+  size_t count, capacity;
+  bool failed;
+};
+
+static bool note_size(void *context, const struct xa_entry *entry) {
+  struct weighing *weighing = context;
+  weighing->failed = !XA_RESERVE(weighing->sizes, weighing->capacity, weighing->count + 1);
+  if (!weighing->failed) weighing->sizes[weighing->count++] = entry->size;
+  return !weighing->failed;
+}
+
+static bool set_usual_limit(struct question *question, struct xa_fault *fault) {
+  struct xa_selection *selection = &question->selection;
+  struct weighing weighing = {0};
+  selection->limit = USUAL_WINDOWS;
+  bool ok = xa_catalog_list(question->store, selection, note_size, &weighing, fault) &&
+            (!weighing.failed || xa_fail_for_memory(fault));
+  size_t taken = 0;
+  for (size_t bytes = 0; taken < weighing.count && bytes < USUAL_BYTES; taken++) {
+    bytes += weighing.sizes[weighing.count - 1 - taken];
+  }
+  selection->limit = XA_MAX(taken, (size_t)1);
+  xa_free(weighing.sizes);
+  return ok;
+}
+
+static bool choose_windows(struct question *question, struct xa_fault *fault) {
+  struct xa_selection *selection = &question->selection;
+  struct xa_census census;
+  if (!xa_catalog_count(question->store, selection, &census, fault)) return false;
+  selection->up_to_id = census.newest_id;
+  if (question->type && xa_measure_of(question->type) == XA_MEASURE_STATE) {
+    /* One snapshot. Adding other processes' would count those that have since ended. */
+    selection->limit = 1;
+    return true;
+  }
+  if (!selection->limit && !set_usual_limit(question, fault)) return false;
+  question->left_out_count = XA_MAX(census.count - (int64_t)selection->limit, 0);
+  return true;
+}
+
+static bool take_profile(void *context, const struct xa_entry *entry,
+                         const struct xa_profile *profile) {
+  struct question *question = context;
+  const struct xa_identity *who = &entry->identity;
+  struct xa_profile_origin origin = {who->service, who->version, who->runtime_id, who->pid};
+  enum xa_analysis_outcome outcome = xa_analysis_add(question->analysis, profile, &origin);
+  question->read_count++;
+  if (outcome == XA_PROFILE_TAKEN) {
+    question->profiled_ns =
+        xa_saturating_add(question->profiled_ns, entry->end_ns - entry->start_ns);
+  }
+  return outcome != XA_PROFILE_NO_MEMORY;
+}
+
+static json_t *answer(struct question *question, const struct view *view, struct xa_fault *fault) {
+  question->analysis = xa_analysis_new(&(struct xa_analysis_options){
+      .labels = &question->label,
+      .label_count = question->label.key != NULL,
+      .focus = question->function,
+  });
+  json_t *body = NULL;
+  if (question->analysis) {
+    if (!xa_catalog_each_profile(question->store, &question->selection, take_profile, question,
+                                 fault)) {
+      return NULL;
+    }
+    body = json_pack("{so so sI sI sI}", "view", view->answer(question), "input",
+                     xa_json_summary(question->analysis), "read", (json_int_t)question->read_count,
+                     "left_out", (json_int_t)question->left_out_count, "profiled_ns",
+                     (json_int_t)question->profiled_ns);
+  }
+  if (body && !xa_analysis_failed(question->analysis)) return body;
+  json_decref(body);
+  xa_fail(fault, XA_UNAVAILABLE,
+          "this takes more memory than the server may use; choose a shorter range, or raise "
+          "--max-memory");
+  return NULL;
+}
+
+void xa_web_send_view(struct xa_incoming *request) {
+  struct question question = {.store = request->context};
+  struct xa_fault fault;
+  const struct view *view = find_view(request->rest, &fault);
+  bool ok =
+      view && read_question(&question, request, view, &fault) && choose_windows(&question, &fault);
+  json_t *body = ok ? answer(&question, view, &fault) : NULL;
+  xa_analysis_free(question.analysis);
+  xa_free(question.label_text);
+  if (body) {
+    xa_respond_json(request, body);
+  } else {
+    xa_respond_fault(request, &fault);
+  }
+}
