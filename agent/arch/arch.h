@@ -15,6 +15,7 @@
 /* Each cpu.h defines:
  *   XA_ARCH_AREA_HEADER_SIZE, XA_ARCH_HOOK_STUB_SIZE, XA_ARCH_COUNT_STUB_SIZE   in bytes
  *   XA_ARCH_BRANCH_REACH    how far a sled can jump
+ *   XA_ARCH_HAS_LONG_JUMPS  whether it can also, more slowly, reach stubs that lie further off
  *   XA_ARCH_LONGEST_SLED    bytes that may be read at a sled
  *   XA_ARCH_SWITCH_STEPS    see xa_arch_switch_sled()
  *   uint64_t xa_arch_ticks(void)               the cycle counter, if xa_arch_has_ticks()
@@ -45,7 +46,8 @@ struct xa_sled_site {
   uintptr_t address;
   enum xa_sled_kind kind;
   uint32_t function;
-  uintptr_t area, hook_stub;
+  uintptr_t entry; /* The function's entry sled, or 0. */
+  uintptr_t area, area_end, hook_stub;
   uintptr_t count_stub; /* 0 until the function has one. */
 };
 
@@ -75,8 +77,8 @@ bool xa_arch_interrupt_resynchronises(void);
 /* Scans the `size` bytes from an untouched entry sled on. */
 struct xa_code_traits xa_arch_scan(uintptr_t sled, size_t size);
 
-/* These write code that nothing leads to yet, and clean the caches for it. The hook stub is written
- * while the sled is untouched. A count stub adds 1 to xa_counter_pages' counter number `counter`,
+/* These write code that nothing leads to yet. The hook stub is written while the sled is
+ * untouched. A count stub adds 1 to xa_counter_pages' counter number `counter`,
  * safely against signals, or goes on to the hook stub if that page is missing. */
 void xa_arch_write_area_header(uintptr_t area);
 void xa_arch_write_hook_stub(const struct xa_sled_site *site);
@@ -97,7 +99,15 @@ bool xa_arch_sled_holds(const struct xa_sled_site *site, struct xa_sled_setting 
 bool xa_arch_switch_sled(const struct xa_sled_site *site, struct xa_sled_setting from,
                          struct xa_sled_setting to, int step);
 
-/* For a thread interrupted at `*pc`, inside the stub that starts at `stub`: rewrites both registers
+/* Cleans the caches for all code written since the last call. Do so before resynchronising. */
+void xa_arch_clean_code(void);
+
+struct xa_stub_frame {
+  uintptr_t pc, sp;
+  uintptr_t link; /* The register that a call puts its return address in, if there is one. */
+};
+
+/* For a thread interrupted inside the stub that starts at `stub`: rewrites the registers
  * to what they are at the sled. Context: a signal handler. */
-void xa_arch_unwind_hook_stub(uintptr_t stub, uintptr_t *pc, uintptr_t *sp);
-void xa_arch_unwind_count_stub(uintptr_t stub, uintptr_t *pc, uintptr_t *sp);
+void xa_arch_unwind_hook_stub(uintptr_t stub, struct xa_stub_frame *frame);
+void xa_arch_unwind_count_stub(uintptr_t stub, struct xa_stub_frame *frame);

@@ -40,7 +40,7 @@ static uintptr_t map_in_reach(const struct request *request, uintptr_t hint) {
 }
 
 /* The kernel's own choice suits a library. An executable's heap grows upward from it, so there the
- * area goes below, or else as far above as it may. */
+ * area goes below, or else as far above as it may, unless long jumps spare the heap that limit. */
 static uintptr_t map_near(const struct request *request, size_t page) {
   uintptr_t start = map_in_reach(request, 0);
   uintptr_t floor = request->floor / page * page;
@@ -48,11 +48,13 @@ static uintptr_t map_near(const struct request *request, size_t page) {
        !start && gap <= XA_ARCH_BRANCH_REACH && gap + LOWEST_ADDRESS <= floor; gap *= 2) {
     start = map_in_reach(request, floor - gap);
   }
-  for (uintptr_t place = PLACES_ABOVE; !start && place > 0; place--) {
+  for (uintptr_t place = XA_ARCH_HAS_LONG_JUMPS ? 0 : PLACES_ABOVE; !start && place > 0; place--) {
     uintptr_t end = floor + XA_ARCH_BRANCH_REACH / PLACES_ABOVE * place;
     start = map_in_reach(request, (end - request->size) / page * page);
   }
-  return start ? start : map_at(floor - request->size, request->size);
+  return start ? start
+               : map_at(floor > request->size + LOWEST_ADDRESS ? floor - request->size : 0,
+                        request->size);
 }
 
 static void publish(const struct xa_area *area) {
@@ -96,17 +98,18 @@ void xa_area_unmap(struct xa_area *area) {
   *area = (struct xa_area){0};
 }
 
-bool xa_sleds_unwind_stub(uintptr_t *pc, uintptr_t *sp) {
+bool xa_sleds_unwind_stub(struct xa_stub_frame *frame) {
+  uintptr_t pc = frame->pc;
   for (size_t i = 0; i < XA_PEEK(published_count); i++) {
     uintptr_t end = atomic_load_explicit(&published[i].end, memory_order_acquire);
     uintptr_t hook_stubs = XA_PEEK(published[i].start) + XA_ARCH_AREA_HEADER_SIZE;
     uintptr_t count_stubs = XA_PEEK(published[i].count_stubs);
     atomic_thread_fence(memory_order_acquire);
-    if (*pc < hook_stubs || *pc >= end || XA_PEEK(published[i].end) != end) continue;
-    if (*pc < count_stubs) {
-      xa_arch_unwind_hook_stub(*pc - (*pc - hook_stubs) % XA_ARCH_HOOK_STUB_SIZE, pc, sp);
+    if (pc < hook_stubs || pc >= end || XA_PEEK(published[i].end) != end) continue;
+    if (pc < count_stubs) {
+      xa_arch_unwind_hook_stub(pc - (pc - hook_stubs) % XA_ARCH_HOOK_STUB_SIZE, frame);
     } else {
-      xa_arch_unwind_count_stub(*pc - (*pc - count_stubs) % XA_ARCH_COUNT_STUB_SIZE, pc, sp);
+      xa_arch_unwind_count_stub(pc - (pc - count_stubs) % XA_ARCH_COUNT_STUB_SIZE, frame);
     }
     return true;
   }

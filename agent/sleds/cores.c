@@ -36,7 +36,10 @@ static void interrupt_cores(void) {
   mprotect(interrupting_page, 1, PROT_NONE);
 }
 
+/* The kernel interrupts each core that runs one of our threads, and promises a serialising
+ * instruction (on ARM, the return from the exception) before any of them runs the process again. */
 void xa_cores_resynchronise(void) {
+  xa_arch_clean_code();
   /* A seccomp filter may arrive after the registration. */
   if (has_membarrier) has_membarrier = membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
   if (!has_membarrier && xa_cores_can_resynchronise()) interrupt_cores();

@@ -40,6 +40,13 @@ static bool survey(struct xa_object *object, uint32_t *function_count) {
   return true;
 }
 
+/* A function's sleds are listed by address, so an entry comes first. */
+static uintptr_t entry_of(const struct xa_object *object, uint32_t function) {
+  const struct xa_sled *first = &object->sleds[xa_function(function)->first_sled];
+  bool is_entry = first->kind == XA_SLED_ENTRY || first->kind == XA_SLED_ENTRY_WITH_ARGUMENT;
+  return is_entry ? object->code_start + first->offset : 0;
+}
+
 struct xa_sled_site xa_object_site(const struct xa_object *object, uint32_t function,
                                    size_t index) {
   uint16_t count_stub = xa_function(function)->count_stub;
@@ -47,7 +54,9 @@ struct xa_sled_site xa_object_site(const struct xa_object *object, uint32_t func
       .address = object->code_start + object->sleds[index].offset,
       .kind = object->sleds[index].kind,
       .function = function,
+      .entry = entry_of(object, function),
       .area = object->area.start,
+      .area_end = object->area.end,
       .hook_stub = xa_area_hook_stub(&object->area, index),
       .count_stub = count_stub == XA_NO_COUNTER ? 0 : xa_area_count_stub(&object->area, count_stub),
   };

@@ -14,16 +14,32 @@
 
 enum { CLONE_CODE_SIZE = 128 };
 
-void xa_walk_locate(struct xa_walk *walk) {
-  if (XA_UNLIKELY(walk->interrupted) && xa_sleds_unwind_stub) {
-    xa_sleds_unwind_stub(&walk->registers.pc, &walk->registers.values[xa_sp_register]);
-  }
+static void find_module(struct xa_walk *walk) {
   uintptr_t address = xa_code_address(walk->registers.pc) - !walk->interrupted;
   const struct xa_module *module = walk->module;
   if (!module || address < module->start || address >= module->end) {
     walk->module = xa_module_at(address);
   }
   walk->address = address;
+}
+
+/* A sled's stub stands for its function, which is then as good as interrupted. */
+XA_NOINLINE static void leave_stub(struct xa_walk *walk) {
+  uintptr_t *sp = &walk->registers.values[xa_sp_register];
+  uintptr_t *link = &walk->registers.values[xa_link_register];
+  struct xa_stub_frame frame = {walk->registers.pc, *sp, *link};
+  if (!walk->interrupted && !xa_code_follows_call(frame.pc)) return; /* It may be rubbish. */
+  if (!xa_sleds_unwind_stub(&frame)) return;
+  walk->registers.pc = frame.pc;
+  *sp = frame.sp;
+  *link = frame.link;
+  walk->interrupted = true;
+  find_module(walk);
+}
+
+void xa_walk_locate(struct xa_walk *walk) {
+  find_module(walk);
+  if (XA_UNLIKELY(!walk->module) && xa_sleds_unwind_stub) leave_stub(walk);
 }
 
 static bool read_tables(const struct xa_module *module, uintptr_t address, struct xa_rule *rule) {

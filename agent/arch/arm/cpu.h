@@ -1,18 +1,24 @@
-/* Sleds are not patched on this CPU yet. */
+/* ARM32's part of arch.h. Sleds are in ARM mode; callers and handlers may be Thumb. */
 #pragma once
 
 #include <stdint.h>
 
-#define XA_ARCH_AREA_HEADER_SIZE 64
-#define XA_ARCH_HOOK_STUB_SIZE 32
-#define XA_ARCH_COUNT_STUB_SIZE 64
-#define XA_ARCH_BRANCH_REACH ((uintptr_t)1 << 24)
-#define XA_ARCH_LONGEST_SLED 36
-#define XA_ARCH_SWITCH_STEPS 0
+#define XA_ARCH_AREA_HEADER_SIZE 0
+#define XA_ARCH_HOOK_STUB_SIZE 44
+#define XA_ARCH_COUNT_STUB_SIZE 76
+#define XA_ARCH_BRANCH_REACH (((uintptr_t)1 << 25) - 64)
+#define XA_ARCH_HAS_LONG_JUMPS 1
+#define XA_ARCH_SLED_SIZE 28
+#define XA_ARCH_LONGEST_SLED 32 /* With the return that follows it. */
+#define XA_ARCH_SWITCH_STEPS 2
 
+/* xa_arch_has_ticks() is false. */
 static inline uint64_t xa_arch_ticks(void) {
   return 0;
 }
+
+/* The return address is in a register, and each function has its own place to keep it. */
 static inline uintptr_t xa_arch_witness(uintptr_t sp) {
-  return sp & 0;
+  (void)sp;
+  return 0;
 }

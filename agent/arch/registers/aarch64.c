@@ -9,7 +9,7 @@ enum { LR = 30, SP = 31, PC = 32, INSTRUCTION = 4, LONGEST_PLT_ENTRY = 6 };
 #define BR_X17 0xd61f0220U
 #define MOV_X8_SIGRETURN_THEN_SVC UINT64_C(0xd4000001d2801168)
 
-const uint8_t xa_sp_register = SP;
+const uint8_t xa_sp_register = SP, xa_link_register = LR;
 
 __attribute__((naked)) void xa_registers_capture(struct xa_registers *registers) {
   __asm__(

@@ -7,7 +7,7 @@
 
 enum { THUMB_BIT = 1, CPSR_THUMB = 1 << 5 };
 
-const uint8_t xa_sp_register = XA_ARM_SP;
+const uint8_t xa_sp_register = XA_ARM_SP, xa_link_register = XA_ARM_LR;
 
 __attribute__((naked)) void xa_registers_capture(struct xa_registers *registers) {
   __asm__(

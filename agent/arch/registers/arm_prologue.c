@@ -19,6 +19,7 @@ static const struct pattern bx_lr = {0xffffffff, 0xe12fff1e};
 static const struct pattern plt_jump = {0xfffff000, 0xe5bcf000}; /* ldr pc, [ip, #n]! */
 static const struct pattern branch = {0xff000000, 0xea000000};
 static const struct pattern idle_sled = {0xffffffff, 0xea000005};
+static const struct pattern sled_body = {0xffffffff, 0xe51ff004}; /* Once it has been switched. */
 
 /* These hold under any condition. */
 static const struct pattern any_branch = {0x0e000000, 0x0a000000};
@@ -47,13 +48,19 @@ static int32_t immediate(uint32_t instruction) {
   return (int32_t)__builtin_rotateright32(instruction & 0xff, instruction >> 7 & 0x1e);
 }
 
+static bool is_sled(struct xa_peeker *code, uintptr_t pc, uint32_t head) {
+  uintptr_t body;
+  return is(head, idle_sled) ||
+         (is(head, branch) && xa_peek(code, pc + WORD, WORD, &body) && is(body, sled_body));
+}
+
 bool xa_arm_is_frameless(uintptr_t pc) {
   struct xa_peeker code = {0};
   for (int i = 0; i < LOOK_AHEAD; i++, pc += WORD) {
     uintptr_t next;
     if (!xa_peek(&code, pc, WORD, &next)) return false;
     if (is(next, push_with_lr) || is(next, bx_lr) || is(next, plt_jump)) return true;
-    if (is(next, idle_sled)) {
+    if (is_sled(&code, pc, next)) {
       pc += 6 * WORD;
     } else if (moves_sp(next) || xa_arm_is_call(next) || is(next, branch) ||
                is(next, any_exchange)) {

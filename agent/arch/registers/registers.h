@@ -17,6 +17,7 @@ _Static_assert(__builtin_offsetof(struct xa_registers, values) == sizeof(uintptr
                "xa_registers_capture() stores register N in word N + 1");
 
 extern XA_HIDDEN const uint8_t xa_sp_register;
+extern XA_HIDDEN const uint8_t xa_link_register; /* Or else the return address's column. */
 
 /* The pc, sp and callee-saved registers as they will be once this call has returned. */
 void xa_registers_capture(struct xa_registers *registers);

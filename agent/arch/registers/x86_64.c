@@ -4,7 +4,7 @@
 enum { SP = 7, RETURN_ADDRESS = 16 };
 enum { CALL_RELATIVE = 0xe8, INDIRECT = 0xff, JUMP_THROUGH_GOT = 0x25ff, LONGEST_CALL = 7 };
 
-const uint8_t xa_sp_register = SP;
+const uint8_t xa_sp_register = SP, xa_link_register = RETURN_ADDRESS;
 
 __attribute__((naked)) void xa_registers_capture(struct xa_registers *registers) {
   __asm__(

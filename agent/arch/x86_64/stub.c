@@ -1,5 +1,4 @@
-/* The code between a sled and a trampoline. x86 keeps its instruction cache coherent, so there is
- * nothing to clean. */
+/* The code between a sled and a trampoline. */
 #include <stddef.h>
 
 #include "agent/arch/arch.h"
@@ -111,27 +110,28 @@ void xa_arch_write_count_stub(const struct xa_sled_site *site, uint32_t counter)
 }
 
 /* Exit and event stubs have no way back to their sleds. There the caller's frame is unwound. */
-static void unwind_to_caller(uintptr_t *pc, uintptr_t *sp) {
-  *pc = *(const uintptr_t *)*sp - 1;
-  *sp += sizeof(uintptr_t);
+static void unwind_to_caller(struct xa_stub_frame *frame) {
+  frame->pc = *(const uintptr_t *)frame->sp - 1;
+  frame->sp += sizeof(uintptr_t);
 }
 
-void xa_arch_unwind_hook_stub(uintptr_t stub, uintptr_t *pc, uintptr_t *sp) {
+void xa_arch_unwind_hook_stub(uintptr_t stub, struct xa_stub_frame *frame) {
   const uint8_t *code = (const uint8_t *)stub;
   if (code[0] == (uint8_t)PUSH_32[0] || code[0] == OP_INDIRECT) {
-    if (*pc != stub) *sp += sizeof(uintptr_t);
-    unwind_to_caller(pc, sp);
+    if (frame->pc != stub) frame->sp += sizeof(uintptr_t);
+    unwind_to_caller(frame);
     return;
   }
   if (is_short_jcc(code)) code += CONDITION_SIZE;
-  if (*pc == (uintptr_t)code + HOOK_PUSH) *sp += RED_ZONE;
-  if (*pc == (uintptr_t)code + HOOK_CALL) *sp += RED_ZONE + sizeof(uintptr_t);
-  *pc = target_of(code + HOOK_JMP + 1) - SLED_SIZE;
+  if (frame->pc == (uintptr_t)code + HOOK_PUSH) frame->sp += RED_ZONE;
+  if (frame->pc == (uintptr_t)code + HOOK_CALL) frame->sp += RED_ZONE + sizeof(uintptr_t);
+  frame->pc = target_of(code + HOOK_JMP + 1) - SLED_SIZE;
 }
 
-void xa_arch_unwind_count_stub(uintptr_t stub, uintptr_t *pc, uintptr_t *sp) {
-  size_t offset = *pc - stub;
-  if ((offset > 0 && offset <= COUNT_POP) || offset == COUNT_MISSING) *sp += sizeof(uintptr_t);
-  if (offset > COUNT_MISSING + 1) *sp += RED_ZONE;
-  *pc = target_of((const uint8_t *)stub + COUNT_POP + 2) - SLED_SIZE;
+void xa_arch_unwind_count_stub(uintptr_t stub, struct xa_stub_frame *frame) {
+  size_t offset = frame->pc - stub;
+  if ((offset > 0 && offset <= COUNT_POP) || offset == COUNT_MISSING)
+    frame->sp += sizeof(uintptr_t);
+  if (offset > COUNT_MISSING + 1) frame->sp += RED_ZONE;
+  frame->pc = target_of((const uint8_t *)stub + COUNT_POP + 2) - SLED_SIZE;
 }
