@@ -24,8 +24,14 @@ packages_for() {
       # Node's own packages bring npm with them, and conflict with Debian's.
       command -v npm >/dev/null || echo npm
       ;;
+    image)
+      echo buildah ca-certificates libcurl4 libdw1 redis-tools
+      ;;
+    deploy-check)
+      echo podman runc curl iproute2 jq openssl sqlite3
+      ;;
     bench)
-      echo libclang-rt-19-dev libjemalloc-dev libgoogle-perftools-dev hyperfine
+      echo libclang-rt-19-dev libjemalloc-dev libgoogle-perftools-dev hyperfine curl jq
       ;;
     *)
       echo "no such group of packages: $1" >&2

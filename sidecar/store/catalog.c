@@ -197,7 +197,9 @@ bool xa_catalog_read(struct xa_store *store, int64_t id, struct xa_buffer *conte
 struct xa_profile *xa_catalog_load(struct xa_store *store, int64_t id, struct xa_fault *fault) {
   struct xa_buffer content = {0};
   struct xa_profile *profile = NULL;
-  if (xa_catalog_read(store, id, &content, fault)) {
+  if (!xa_store_sleep(store, 0)) { /* A query over many profiles must not hold up the exit. */
+    xa_fail(fault, XA_UNAVAILABLE, "the server is stopping");
+  } else if (xa_catalog_read(store, id, &content, fault)) {
     profile = xa_unpack_profile(content.data, content.size, fault);
   }
   xa_buffer_free(&content);

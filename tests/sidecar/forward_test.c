@@ -122,14 +122,15 @@ Test(forward, a_wrong_key_loses_nothing_and_its_file_is_read_again) {
 Test(forward, retries_in_order_with_growing_pauses) {
   struct xt_collector *collector = xt_collector(XT_TCP);
   xt_reply_next(collector, .status = 503);
-  xt_reply_next(collector, .drop = true);
+  xt_reply_next(collector, .status = 408);
   xt_reply_next(collector, .status = 200);
   xt_reply_next(collector, .status = 429, .header = {"Retry-After", "1"});
+  xt_reply_next(collector, .drop = true);
   struct xt_sidecar *server = xt_serve(.args = XT_LIST(to("xray", collector)));
   upload_windows(server, 0, 2);
   xt_wait_until(xt_metric(server, "forward_sent_total") == 3);
-  cr_expect_str_eq(sequence_at(collector), "0 0 0 1 1 2");
-  const int64_t least_pause_ms[] = {250, 0, 0, 1000};
+  cr_expect_str_eq(sequence_at(collector), "0 0 0 1 1 1 2");
+  const int64_t least_pause_ms[] = {250, 500, 0, 1000};
   for (size_t i = 0; i < XA_LENGTH(least_pause_ms); i++) {
     cr_expect_geq(xt_request(collector, i + 1)->received_ns - xt_request(collector, i)->received_ns,
                   least_pause_ms[i] * XA_MILLISECOND);
