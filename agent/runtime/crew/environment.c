@@ -1,10 +1,12 @@
 #include "agent/runtime/crew/environment.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "agent/runtime/crew/futex.h"
 #include "agent/runtime/crew/lock.h"
 #include "agent/threads/lifecycle.h"
 #include "agent/threads/next.h"
@@ -14,6 +16,7 @@ XA_DECLARE_NEXT(getenv)
 
 static char **snapshot;
 static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool hold_is_wanted;
 
 /* The text is copied too: servers overwrite it to change their title in ps. */
 bool xa_environment_snapshot(void) {
@@ -56,7 +59,9 @@ XA_WRAPPER char *secure_getenv(const char *name) {
 }
 
 void xa_environment_hold(void) {
+  atomic_store(&hold_is_wanted, true);
   pthread_mutex_lock(&changing);
+  atomic_store(&hold_is_wanted, false);
 }
 
 void xa_environment_release(void) {
@@ -65,11 +70,17 @@ void xa_environment_release(void) {
 
 void xa_environment_after_fork_in_child(void) {
   pthread_mutex_init(&changing, NULL);
+  atomic_store(&hold_is_wanted, false);
 }
 
 /* An agent's thread gets here only from a constructor, while it holds the lock itself. */
 static bool begin_change(void) {
-  return !xa_threads_is_agent() && xa_lock_within(&changing, XA_SECOND);
+  if (xa_threads_is_agent()) return false;
+  /* A mutex is not fair: a host that loops here would keep the exporter out for seconds. */
+  int saved_errno = errno;
+  if (atomic_load(&hold_is_wanted)) xa_futex_sleep(XA_MILLISECOND);
+  errno = saved_errno;
+  return xa_lock_within(&changing, XA_SECOND);
 }
 
 #define WRAP_CHANGE(name, parameters, arguments) \
