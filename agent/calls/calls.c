@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/calls/record/door.h"
+#include "agent/calls/record/durations.h"
 #include "agent/calls/record/roster.h"
 #include "agent/calls/report/cost.h"
 #include "agent/calls/report/harvest.h"
@@ -35,7 +36,7 @@ static bool has_functions(void) {
 
 static void scale_slow_call_threshold(void) {
   double ticks = (double)slow_call_threshold_ns / xa_scale_measure(NULL).ns_per_tick;
-  XA_POKE(xa_slow_call_ticks, (uint64_t)(ticks * THRESHOLD_MARGIN));
+  XA_POKE(xa_slow_call_ticks, (uint64_t)XA_MIN(ticks * THRESHOLD_MARGIN, XA_DEFERRED_TICKS_LIMIT));
 }
 
 static void begin_window(struct xa_moment start) {

@@ -3,7 +3,7 @@
 #include "agent/calls/record/shadow.h"
 #include "agent/labels/labels.h"
 
-_Atomic uint64_t xa_slow_call_ticks = UINT64_MAX;
+_Atomic uint64_t xa_slow_call_ticks = XA_DEFERRED_TICKS_LIMIT;
 
 static void keep_if_slow(struct xa_recorder *self, const struct xa_call *call, uint64_t ticks) {
   if (ticks == 0 || ticks < XA_PEEK(xa_slow_call_ticks)) return;
@@ -30,11 +30,19 @@ static void add_latency(struct xa_recorder *self, uint32_t function, uint64_t ti
     return;
   }
   _Atomic uint32_t *count = &row->counts[bucket % XA_LATENCY_ROW];
-  XA_BUMP(*count, 1);
+  /* Release: a reader that finds the count must not also find the latency deferred. */
+  atomic_store_explicit(count, XA_PEEK(*count) + 1, memory_order_release);
   if (XA_PEEK(*count) > INT32_MAX) { /* Move on before it wraps. */
     XA_POKE(self->wants_new_tree, true);
     self->gate = 0;
   }
+}
+
+void xa_durations_catch_up(struct xa_recorder *self) {
+  uint64_t latency = XA_PEEK(self->deferred_latency);
+  if (!latency) return;
+  XA_POKE(self->deferred_latency, 0);
+  add_latency(self, latency % XA_MAX_FUNCTIONS, latency >> XA_FUNCTION_BITS);
 }
 
 void xa_durations_add(struct xa_recorder *self, const struct xa_call *call, uint64_t ticks) {

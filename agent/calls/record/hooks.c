@@ -4,6 +4,7 @@
 #include "agent/arch/hooks.h"
 
 #include "agent/calls/record/door.h"
+#include "agent/calls/record/durations.h"
 #include "agent/calls/record/meter.h"
 #include "agent/calls/record/shadow.h"
 #include "agent/xray_api/handlers.h"
@@ -14,9 +15,11 @@ XA_ALWAYS_INLINE bool is_plain(const struct xa_recorder *self, uint32_t function
 
 XA_ALWAYS_INLINE bool try_enter(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
   struct xa_call *caller = XA_PEEK(self->top);
+  if (XA_UNLIKELY(caller->flags & XA_CALL_CAREFUL)) return false;
+  /* Early, as the work that follows a reading of the clock is done while it completes. */
+  uint64_t now = xa_arch_ticks();
   if (XA_UNLIKELY(!is_plain(self, function) || self->events_to_sample <= 1 ||
-                  caller == self->deepest || (caller->flags & XA_CALL_CAREFUL) ||
-                  sp >= caller->sp || sp < self->stack_low ||
+                  caller == self->deepest || sp >= caller->sp || sp < self->stack_low ||
                   xa_arch_witness(caller->sp) != caller->witness)) {
     return false;
   }
@@ -32,7 +35,6 @@ XA_ALWAYS_INLINE bool try_enter(struct xa_recorder *self, uint32_t function, uin
   call->node = node;
   call->function = function;
   call->flags = 0;
-  uint64_t now = xa_arch_ticks();
   call->start = now;
   xa_shadow_charge(self, caller_node, now);
   xa_shadow_set_top(self, call);
@@ -46,25 +48,38 @@ XA_ALWAYS_INLINE bool is_innermost(const struct xa_recorder *self, uint32_t func
          call->flags == 0;
 }
 
+XA_ALWAYS_INLINE bool try_defer(struct xa_recorder *self, uint64_t latency) {
+  uint64_t earlier = XA_PEEK(self->deferred_latency);
+  if (XA_UNLIKELY(!earlier)) {
+    XA_POKE(self->deferred_latency, latency);
+    return true;
+  }
+  struct xa_latencies *row =
+      xa_tree_find(XA_PEEK(self->tree), XA_PEEK(self->root), xa_deferred_row(earlier));
+  if (XA_UNLIKELY(!row)) return false;
+  _Atomic uint32_t *counter = &row->counts[xa_deferred_column(earlier)];
+  uint32_t count = XA_PEEK(*counter) + 1;
+  if (XA_UNLIKELY(count > INT32_MAX)) return false;
+  XA_POKE(self->deferred_latency, latency);
+  /* Release: a reader that finds the count must not also find the latency deferred. */
+  atomic_store_explicit(counter, count, memory_order_release);
+  return true;
+}
+
 XA_ALWAYS_INLINE bool try_close(struct xa_recorder *self, uint32_t function, uint64_t now) {
   struct xa_call *call = XA_PEEK(self->top);
   uint64_t ticks = now - call->start;
-  if (XA_UNLIKELY(ticks >= XA_PEEK(xa_slow_call_ticks))) return false;
-  uint32_t bucket = xa_latency_bucket(ticks);
-  struct xa_latencies *row =
-      xa_tree_find(XA_PEEK(self->tree), self->root, xa_latency_key(function, bucket));
-  if (XA_UNLIKELY(!row)) return false;
-  uint32_t count = XA_PEEK(row->counts[bucket % XA_LATENCY_ROW]) + 1;
-  if (XA_UNLIKELY(count > INT32_MAX)) return false;
-
-  XA_POKE(row->counts[bucket % XA_LATENCY_ROW], count);
+  if (XA_UNLIKELY(ticks >= XA_PEEK(xa_slow_call_ticks) ||
+                  !try_defer(self, xa_deferred_latency(function, ticks)))) {
+    return false;
+  }
   xa_shadow_charge(self, call->node, now);
   xa_shadow_set_top(self, call - 1);
   return true;
 }
 
-/* With the same `now`: a later one could fall in another row, and the missing row never be made. */
 static XA_NOINLINE void close_slowly(struct xa_recorder *self, uint64_t now) {
+  xa_durations_catch_up(self);
   xa_shadow_close_top(self, now);
   xa_recorder_release(self);
 }

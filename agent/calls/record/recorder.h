@@ -45,7 +45,8 @@ struct xa_recorder {
   struct xa_call *deepest; /* The last place in the array that `top` is in. */
   _Atomic uint64_t last_event;
   _Atomic(struct xa_tree *) tree;
-  struct xa_node *root; /* With the thread's labels. */
+  _Atomic(struct xa_node *) root;    /* With the thread's labels. */
+  _Atomic uint64_t deferred_latency; /* See durations.h. */
   uintptr_t stack_low;
 
   uintptr_t stack_high;
@@ -73,6 +74,7 @@ struct xa_recorder {
   struct xa_recorder *next;
   bool is_void;             /* It was the parent process's. */
   struct xa_node *advanced; /* It was given the time of a running call before the thread gave it. */
+  uint64_t borrowed_latency; /* It was reported while it was still deferred. */
   uintptr_t inline_taken[XA_INLINE_SLOTS];
 
   _Atomic(xa_counter *) counter_pages[XA_COUNTER_PAGES];

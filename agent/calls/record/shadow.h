@@ -14,7 +14,7 @@
 #include "agent/calls/record/recorder.h"
 
 /* Calls of at least this many ticks compete for a place among the slow calls. */
-extern XA_HIDDEN _Atomic uint64_t xa_slow_call_ticks;
+extern XA_HIDDEN _Atomic uint64_t xa_slow_call_ticks; /* At most XA_DEFERRED_TICKS_LIMIT. */
 
 void xa_shadow_begin(struct xa_recorder *self);
 void xa_shadow_end(struct xa_recorder *self);

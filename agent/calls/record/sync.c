@@ -1,5 +1,6 @@
 /* The upkeep of a shadow stack between events: its birth and death, and its catching up with the
  * epoch, the labels and the tree. */
+#include "agent/calls/record/durations.h"
 #include "agent/calls/record/outside.h"
 #include "agent/calls/record/shadow.h"
 #include "agent/calls/record/stack.h"
@@ -56,6 +57,7 @@ void xa_shadow_sync(struct xa_recorder *self, uintptr_t sp) {
   XA_PEEK(self->tree)->is_out_of_memory = false;
   xa_shadow_charge(self, xa_stack_top(self)->node, xa_ticks());
 
+  xa_durations_catch_up(self);
   struct xa_tree *old_tree = move_to_new_tree(self);
   if (old_tree || self->needs_replanting || (xa_stack_top(self)->flags & XA_CALL_UNPLACED))
     replant(self);
@@ -81,6 +83,7 @@ void xa_shadow_begin(struct xa_recorder *self) {
 
 /* Calls are still open here if the thread was cancelled, or called pthread_exit, inside them. */
 void xa_shadow_end(struct xa_recorder *self) {
+  xa_durations_catch_up(self);
   struct xa_call *call = xa_stack_top(self);
   while (call->function != 0 && xa_call_is_orphan(call, XA_PEEK(self->epoch))) call--;
   xa_shadow_charge(self, call->node, xa_ticks());

@@ -1,5 +1,6 @@
 #include "agent/calls/report/take.h"
 
+#include "agent/calls/record/durations.h"
 #include "agent/calls/report/running.h"
 #include "agent/sleds/patch.h"
 
@@ -61,6 +62,7 @@ void xa_take_strays(const struct xa_posting *posting) {
 
 struct walk {
   const struct xa_posting *posting;
+  struct xa_recorder *recorder;
   struct xa_running running;
 };
 
@@ -74,14 +76,35 @@ static void take_node(const struct walk *walk, struct xa_node *node) {
   if (walk->posting->ledger) xa_ledger_add_node(walk->posting, node, calls, ticks);
 }
 
+/* Leaves out a latency that has been reported already. */
+static void repay(struct xa_recorder *recorder, xa_key row, uint32_t news[XA_LATENCY_ROW]) {
+  uint64_t debt = recorder->borrowed_latency;
+  if (!debt || xa_deferred_row(debt) != row || news[xa_deferred_column(debt)] == 0) return;
+  news[xa_deferred_column(debt)]--;
+  recorder->borrowed_latency = 0;
+}
+
+/* A thread's last latency stays deferred for as long as it sleeps, so it is reported in advance.
+ * With one debt at a time, and after the histograms were read, none is reported twice. */
+static void borrow(const struct xa_posting *posting, struct xa_recorder *recorder) {
+  uint64_t latency = XA_PEEK(recorder->deferred_latency);
+  if (!latency || recorder->borrowed_latency) return;
+  recorder->borrowed_latency = latency;
+  uint32_t counts[XA_LATENCY_ROW] = {0};
+  counts[xa_deferred_column(latency)] = 1;
+  struct xa_entry row = {.parent = recorder->root, .key = xa_deferred_row(latency)};
+  if (posting->ledger) xa_ledger_add_latencies(posting, &row, counts);
+}
+
 static void take_latencies(const struct walk *walk, struct xa_latencies *row) {
   uint32_t news[XA_LATENCY_ROW];
   uint32_t any = 0;
   for (size_t i = 0; i < XA_LATENCY_ROW; i++) {
-    news[i] = XA_PEEK(row->counts[i]) - row->taken[i];
+    news[i] = atomic_load_explicit(&row->counts[i], memory_order_acquire) - row->taken[i];
     row->taken[i] += news[i];
     any |= news[i];
   }
+  repay(walk->recorder, row->entry.key, news);
   if (any && walk->posting->ledger) xa_ledger_add_latencies(walk->posting, &row->entry, news);
 }
 
@@ -125,7 +148,7 @@ static bool is_in_tree(const struct xa_node *node, const struct xa_tree *tree) {
 
 void xa_take_retired_tree(const struct xa_posting *posting, struct xa_recorder *recorder,
                           struct xa_tree *tree) {
-  struct walk walk = {.posting = posting};
+  struct walk walk = {.posting = posting, .recorder = recorder};
   if (is_in_tree(recorder->advanced, tree)) xa_running_settle(recorder, &walk.running);
   xa_tree_walk(tree, take_entry, &walk);
   xa_tree_clear(tree);
@@ -134,10 +157,11 @@ void xa_take_retired_tree(const struct xa_posting *posting, struct xa_recorder *
 }
 
 void xa_take_trees(const struct xa_posting *posting, struct xa_recorder *recorder) {
-  struct walk walk = {.posting = posting};
+  struct walk walk = {.posting = posting, .recorder = recorder};
   /* A thread caught inside an event keeps its advance until it can be read. */
   if (xa_running_call(recorder, &walk.running)) xa_running_settle(recorder, &walk.running);
   for (size_t i = 0; i < XA_LENGTH(recorder->trees); i++) {
     xa_tree_walk(&recorder->trees[i], take_entry, &walk);
   }
+  borrow(posting, recorder);
 }
