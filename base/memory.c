@@ -10,12 +10,14 @@
 
 #include "base/macros.h"
 
-/* Large blocks bypass malloc: they go back to the kernel when freed, and freeing them does not
- * raise glibc's mmap threshold, which would change how the host's heap behaves. */
+/* Under a limit, which means inside a host, large blocks bypass malloc: they go back to the kernel
+ * when freed, and freeing them does not raise glibc's mmap threshold, which would change how the
+ * host's heap behaves. */
 enum { LARGE_BLOCK = 64 * 1024 };
 
 struct header {
   alignas(max_align_t) size_t size; /* With this header. */
+  bool is_mapped;
 };
 
 /* Relaxed throughout: these order nothing. */
@@ -86,20 +88,22 @@ void *xa_alloc(size_t size) {
   if (size > SIZE_MAX - sizeof(struct header)) return NULL;
   size += sizeof(struct header);
   if (!charge(&used, size, xa_memory_limit())) return NULL;
-  struct header *header = size < LARGE_BLOCK ? calloc(1, size) : map_pages(size);
+  bool is_mapped = size >= LARGE_BLOCK && xa_memory_limit() != SIZE_MAX;
+  struct header *header = is_mapped ? map_pages(size) : calloc(1, size);
   if (!header) {
     refund(&used, size);
     return NULL;
   }
-  header->size = size;
+  *header = (struct header){size, is_mapped};
   return header + 1;
 }
 
-static void *grow_large(struct header *header, size_t size) {
+static void *grow(struct header *header, size_t size) {
   size_t growth = size - header->size;
   if (!charge(&used, growth, xa_memory_limit())) return NULL;
-  header = mremap(header, header->size, size, MREMAP_MAYMOVE);
-  if (header == MAP_FAILED) {
+  header = header->is_mapped ? mremap(header, header->size, size, MREMAP_MAYMOVE)
+                             : realloc(header, size);
+  if (!header || header == MAP_FAILED) {
     refund(&used, growth);
     return NULL;
   }
@@ -112,8 +116,8 @@ void *xa_realloc(void *block, size_t size) {
   if (size > SIZE_MAX - sizeof(struct header)) return NULL;
   struct header *header = (struct header *)block - 1;
   size_t old_size = header->size - sizeof *header;
-  if (header->size >= LARGE_BLOCK && size > old_size) {
-    return grow_large(header, size + sizeof *header);
+  if (size > old_size && (header->is_mapped || xa_memory_limit() == SIZE_MAX)) {
+    return grow(header, size + sizeof *header);
   }
   void *moved = xa_alloc(size);
   if (!moved) return NULL;
@@ -132,10 +136,10 @@ void xa_free(void *block) {
   if (!block) return;
   struct header *header = (struct header *)block - 1;
   size_t size = header->size;
-  if (size < LARGE_BLOCK) {
-    free(header);
-  } else {
+  if (header->is_mapped) {
     munmap(header, size);
+  } else {
+    free(header);
   }
   refund(&used, size);
 }
