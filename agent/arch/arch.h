@@ -30,7 +30,7 @@
 #endif
 
 enum xa_sled_action {
-  XA_SLED_UNTOUCHED, /* As the compiler left it. No sled goes back to this. */
+  XA_SLED_UNTOUCHED, /* As the compiler left it. A sled that goes back stays so. */
   XA_SLED_OFF,
   XA_SLED_HOOK,
   XA_SLED_COUNT_BY_STUB, /* Entry sleds only. */

@@ -1,5 +1,6 @@
 /* Calls from code built with -finstrument-functions, into the same trees. These are ordinary calls
  * that cannot be switched off, so a counted function still pays for a look-up. */
+#include "agent/arch/registers/registers.h"
 #include "agent/calls/record/door.h"
 #include "agent/calls/record/meter.h"
 #include "agent/sleds/loader.h"
@@ -9,12 +10,14 @@ enum { TABLE_BITS = 18, LONGEST_PROBE = 64 };
 /* Function ids, by their frames: an address would name another function after a dlclose. */
 static _Atomic uint32_t table[1 << TABLE_BITS];
 
-static uint32_t new_function(const struct xa_module *module, uintptr_t address) {
-  uint32_t id = xa_functions_add(1);
+/* 0 without room, and until the governor has matched a new library's names against the globs. */
+static XA_NOINLINE uint32_t new_function(const struct xa_module *module, uintptr_t address) {
+  enum xa_rule rule = xa_sleds_rule(module, xa_code_address(address));
+  uint32_t id = rule == XA_RULE_ABSENT ? 0 : xa_functions_add(1);
   if (!id) return 0;
   struct xa_host_function *function = xa_function(id);
   function->frame = xa_frame_in(module, address);
-  function->rule = xa_sleds_rule(module, address);
+  function->rule = rule;
   function->wanted_state = function->rule == XA_RULE_IGNORED ? XA_OFF : XA_TIMED;
   XA_POKE(function->state, function->wanted_state);
   return id;
@@ -28,7 +31,7 @@ static const struct xa_module *module_of(uintptr_t address) {
   return xa_module_at(address);
 }
 
-/* 0 if there is no room. */
+/* 0 if it cannot have an id. */
 static uint32_t function_at(uintptr_t address) {
   const struct xa_module *module = module_of(address);
   xa_frame frame = xa_frame_in(module, address);
@@ -49,16 +52,19 @@ static uint32_t function_at(uintptr_t address) {
   return 0;
 }
 
+static XA_NOINLINE void note_missed(uintptr_t address) {
+  bool is_unknown = xa_sleds_rule(module_of(address), address) == XA_RULE_ABSENT;
+  if (!is_unknown) XA_ADD(xa_call_losses.calls, 1);
+}
+
 static bool is_recording(void) {
   return xa_sleds_are_profiling() && !xa_door_is_agents_own_call();
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the compiler's names. */
-
 XA_EXPORT void __cyg_profile_func_enter(void *address, void *call_site) {
   if (!is_recording()) return;
   uint32_t id = function_at((uintptr_t)address);
-  if (!id) XA_ADD(xa_call_losses.calls, 1);
+  if (XA_UNLIKELY(!id)) note_missed((uintptr_t)address);
   if (!id || xa_function_state(xa_function(id)) == XA_OFF) return;
 
   uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
@@ -82,5 +88,3 @@ XA_EXPORT void __cyg_profile_func_exit(void *address, void *call_site) {
   if (self) xa_shadow_exit_by_hook(self, id, sp, (uintptr_t)call_site);
   xa_door_close(self);
 }
-
-/* NOLINTEND(bugprone-reserved-identifier) */

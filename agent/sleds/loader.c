@@ -1,57 +1,43 @@
 #include "agent/sleds/loader.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 
+#include "agent/sleds/catalog.h"
 #include "agent/sleds/cores.h"
+#include "agent/sleds/numbers.h"
 #include "agent/sleds/patch.h"
 #include "agent/symbols/module_file.h"
 #include "base/log.h"
-#include "base/memory.h"
+#include "exporter/fork/loader_lock.h"
 
-/* Clang's XRay API packs an object's number into 8 bits. */
-enum { OBJECT_NUMBERS = 256 };
+/* A host thread may be out of descriptors just then, and the governor's errands are not. */
+enum { MOST_READS = 3 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static XA_THREAD_LOCAL unsigned lock_depth;
 
 /* All written under the lock. */
-static _Atomic(struct xa_object *) objects;
-static const struct xa_settings *globs;
+static _Atomic(const struct xa_settings *) globs;
 static _Atomic bool is_profiling;
-static unsigned long long known_changes; /* The loader's loads and unloads, when all was in step. */
-static bool is_number_taken[OBJECT_NUMBERS];
+static unsigned long long known_changes; /* The loader's, when all was in step; otherwise 0. */
 
 void xa_sleds_lock(void) {
-  pthread_mutex_lock(&lock);
+  if (lock_depth++ == 0) pthread_mutex_lock(&lock);
 }
 
 void xa_sleds_unlock(void) {
-  pthread_mutex_unlock(&lock);
+  if (lock_depth == 1) pthread_mutex_unlock(&lock);
+  lock_depth--;
+}
+
+bool xa_sleds_lock_is_mine(void) {
+  return lock_depth > 0;
 }
 
 struct xa_object *xa_sleds_objects(void) {
-  return objects;
-}
-
-static struct xa_object *object_for(const struct xa_module *module) {
-  if (!module) return NULL;
-  for (struct xa_object *object = objects; object; object = object->next) {
-    if (object->module == module) return object;
-  }
-  struct xa_object *object = xa_alloc(sizeof *object);
-  if (!object) return NULL;
-  *object = (struct xa_object){.next = objects, .module = module, .number = XA_NO_OBJECT_NUMBER};
-  objects = object;
-  return object;
-}
-
-/* NULL also while the module is still being relocated. */
-static const struct xa_module *module_of(const struct dl_phdr_info *info) {
-  for (size_t i = 0; i < info->dlpi_phnum; i++) {
-    const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-    if (segment->p_type == PT_LOAD) return xa_module_at(info->dlpi_addr + segment->p_vaddr);
-  }
-  return NULL;
+  return xa_catalog_newest();
 }
 
 static enum xa_state first_state(const struct xa_host_function *function) {
@@ -69,117 +55,151 @@ static void want_first_states(const struct xa_object *object) {
   }
 }
 
-static void take_number(struct xa_object *object) {
-  int number = object->module->id == XA_EXECUTABLE_ID ? 0 : 1;
-  while (number < OBJECT_NUMBERS && is_number_taken[number]) number++;
-  if (number == OBJECT_NUMBERS) return;
-  is_number_taken[number] = true;
-  XA_POKE(object->number, number);
-}
-
-static void open_object(struct xa_object *object) {
-  object->has_failed = !xa_object_open(object);
-  if (object->has_failed) return;
-  take_number(object);
-  want_first_states(object);
+static void want_all_off(const struct xa_object *object) {
+  for (uint32_t id = object->first_function; id < object->first_function + object->function_count;
+       id++) {
+    XA_POKE(xa_function(id)->is_user_patched, false);
+    xa_patch_want(id, XA_OFF);
+  }
 }
 
 static void close_object(struct xa_object *object) {
   object->has_failed = false;
   if (!object->sleds) return;
+  xa_number_release(object);
   xa_object_close(object);
-  for (uint32_t i = 0; i < object->function_count; i++) {
-    xa_patch_want(object->first_function + i, XA_OFF);
-  }
-  int number = atomic_exchange(&object->number, XA_NO_OBJECT_NUMBER);
-  if (number != XA_NO_OBJECT_NUMBER) is_number_taken[number] = false;
+  want_all_off(object);
 }
 
-struct walk {
-  unsigned long long changes;
-  bool is_behind; /* A module is not ready yet, or not examined. */
-};
-
-static int visit_module(struct dl_phdr_info *info, size_t size, void *argument) {
-  (void)size;
-  struct walk *walk = argument;
-  walk->changes = info->dlpi_adds + info->dlpi_subs;
-  struct xa_object *object = object_for(module_of(info));
-  walk->is_behind |= !object || !object->is_examined;
-  if (!object) return 0;
-  object->is_loaded = true;
-  if (xa_object_was_reloaded(object)) close_object(object);
-  bool can_open = object->is_examined && object->map_size > 0 && !object->has_failed;
-  if (!object->sleds && can_open) open_object(object);
+/* The module must be kept loaded. */
+static void bring_up_to_date(struct xa_object *object) {
+  if (!object->sleds && object->is_examined && object->map_size > 0 && !object->has_failed) {
+    object->has_failed = !xa_object_open(object);
+    if (object->has_failed) return;
+    xa_number_take(object);
+    want_first_states(object);
+  }
   xa_patch_object(object);
+}
+
+/* NULL also while the module is still being relocated. */
+static const struct xa_module *module_of(const struct dl_phdr_info *info) {
+  const ElfW(Phdr) *segment = info->dlpi_phdr, *end = segment + info->dlpi_phnum;
+  while (segment < end && segment->p_type != PT_LOAD) segment++;
+  if (segment == end) return NULL;
+  uintptr_t address = info->dlpi_addr + segment->p_vaddr;
+  struct dl_find_object found;
+  bool is_ready = _dl_find_object((void *)address, &found) == 0;
+  const struct xa_module *module = xa_module_at(address);
+  if (is_ready && !module && info->dlpi_name[0]) {
+    XA_WARN_ONCE("no room to keep track of %s: its calls are not profiled", info->dlpi_name);
+  }
+  return module;
+}
+
+static int mark_loaded(struct dl_phdr_info *info, size_t size, void *unused) {
+  (void)size;
+  (void)unused;
+  struct xa_object *object = xa_catalog_find(module_of(info));
+  if (object) object->is_loaded = !xa_object_was_reloaded(object);
   return 0;
 }
 
-void xa_sleds_commit(void) {
-  struct walk walk = {0};
-  for (struct xa_object *object = objects; object; object = object->next) object->is_loaded = false;
-  dl_iterate_phdr(visit_module, &walk);
-  for (struct xa_object *object = objects; object; object = object->next) {
+static int admit(struct dl_phdr_info *info, size_t size, void *unused) {
+  (void)size;
+  (void)unused;
+  const struct xa_module *module = module_of(info);
+  struct xa_object *object = module ? xa_catalog_admit(module) : NULL;
+  if (object) {
+    bring_up_to_date(object);
+  } else {
+    known_changes = 0;
+  }
+  return 0;
+}
+
+/* Those that have gone are closed first, so that a file that has moved finds its object free. */
+static void catch_up(void) {
+  struct xa_object *newest = xa_catalog_newest();
+  for (struct xa_object *object = newest; object; object = object->next) object->is_loaded = false;
+  dl_iterate_phdr(mark_loaded, NULL);
+  for (struct xa_object *object = newest; object; object = object->next) {
     if (!object->is_loaded) close_object(object);
   }
-  known_changes = walk.is_behind ? 0 : walk.changes;
+  dl_iterate_phdr(admit, NULL);
 }
 
-static int count_changes(struct dl_phdr_info *info, size_t size, void *changes) {
-  (void)size;
-  *(unsigned long long *)changes = info->dlpi_adds + info->dlpi_subs;
-  return 1;
+static void commit_all(unsigned long long changes) {
+  if (changes != known_changes) {
+    known_changes = changes;
+    catch_up();
+    return;
+  }
+  for (struct xa_object *object = xa_catalog_newest(); object; object = object->next) {
+    if (object->is_loaded) xa_patch_object(object);
+  }
 }
 
-static struct xa_object *next_unexamined(void) {
-  struct xa_object *object = objects;
-  while (object && (object->is_examined || !object->is_loaded)) object = object->next;
-  return object;
+void xa_sleds_commit(void) {
+  if (xa_loader_hold_still(commit_all)) return;
+  struct xa_object *executable = xa_catalog_find(xa_module_executable());
+  if (executable) bring_up_to_date(executable);
 }
 
-/* Two threads may examine one object at once; the first to finish is believed. */
+static bool awaits_examination(const struct xa_object *object) {
+  return object->is_loaded && !object->is_examined;
+}
+
+/* Called with the lock, which it drops while it reads. Two threads may examine one object at once;
+ * the first to finish is believed. */
+static void examine(struct xa_object *object) {
+  const struct xa_module *module = object->module;
+  uintptr_t map = module->start + object->map_offset;
+  size_t map_size = object->map_size;
+  xa_sleds_unlock();
+  struct xa_rules rules = {0};
+  bool is_file = module->path[0] == '/';
+  bool has_map = map_size > 0 || !is_file ||
+                 xa_module_find_section(module, XA_SLED_MAP_SECTION, &map, &map_size);
+  bool has_rules = !is_file || xa_rules_read(&rules, module, globs);
+  xa_sleds_lock();
+
+  if (object->is_examined || (!has_map && ++object->failed_reads < MOST_READS)) {
+    xa_rules_free(&rules);
+    return;
+  }
+  if (!has_map) {
+    xa_log(XA_LOG_INFO, "%s cannot be read, so any sleds in it are unknown", module->path);
+  } else if (!has_rules && map_size > 0) {
+    XA_WARN_ONCE("PROFILING_FUNCTIONS_* do not apply to %s: its symbols cannot be read",
+                 module->path);
+  }
+  if (object->map_size == 0 && map_size > 0) {
+    object->map_offset = map - module->start;
+    object->map_size = map_size;
+  }
+  object->rules = rules;
+  object->is_examined = true;
+  known_changes = 0;
+}
+
 static void examine_objects(void *unused) {
   (void)unused;
   xa_sleds_lock();
-  for (struct xa_object *object; (object = next_unexamined());) {
-    const struct xa_settings *settings = globs;
-    uintptr_t map = object->map;
-    size_t map_size = object->map_size;
-    xa_sleds_unlock();
-
-    struct xa_rules rules = {0};
-    if (!map && !xa_module_find_section(object->module, XA_SLED_MAP_SECTION, &map, &map_size)) {
-      xa_log(XA_LOG_DEBUG, "%s cannot be read, so any sleds in it are unknown",
-             object->module->path);
-    }
-    if (!xa_rules_read(&rules, object->module, settings) && map_size > 0) {
-      XA_WARN_ONCE("PROFILING_FUNCTIONS_* do not apply to %s: its symbols cannot be read",
-                   object->module->path);
-    }
-
-    xa_sleds_lock();
-    if (object->is_examined) {
-      xa_rules_free(&rules);
-      continue;
-    }
-    object->rules = rules;
-    object->is_examined = true;
-    if (!object->map) {
-      object->map = map;
-      object->map_size = map_size;
-    }
+  for (struct xa_object *object = xa_catalog_newest(); object; object = object->next) {
+    if (awaits_examination(object)) examine(object);
   }
   xa_sleds_unlock();
 }
 
 void xa_sleds_refresh(xa_file_worker *with_files) {
+  xa_loader_lock_find();
   xa_sleds_lock();
-  unsigned long long changes = 0;
-  dl_iterate_phdr(count_changes, &changes);
-  if (changes != known_changes) xa_sleds_commit();
-  bool must_examine = next_unexamined() != NULL;
+  xa_sleds_commit();
+  const struct xa_object *waiting = xa_catalog_newest();
+  while (waiting && !awaits_examination(waiting)) waiting = waiting->next;
   xa_sleds_unlock();
-  if (!must_examine) return;
+  if (!waiting) return;
 
   if (!with_files) {
     examine_objects(NULL);
@@ -192,11 +212,14 @@ void xa_sleds_refresh(xa_file_worker *with_files) {
 }
 
 void xa_sleds_register(const void *map, const void *map_end) {
-  if (map == map_end) return;
+  const struct xa_module *module = map == map_end ? NULL : xa_module_at((uintptr_t)map);
+  if (!module) return;
   xa_sleds_lock();
-  struct xa_object *object = object_for(xa_module_at((uintptr_t)map));
+  /* If the file was loaded before, that frees its object. */
+  if (xa_catalog_newest() && !xa_catalog_find(module)) xa_sleds_commit();
+  struct xa_object *object = xa_catalog_admit(module);
   if (object && object->map_size == 0) {
-    object->map = (uintptr_t)map;
+    object->map_offset = (uintptr_t)map - module->start;
     object->map_size = (uintptr_t)map_end - (uintptr_t)map;
     known_changes = 0;
   }
@@ -211,11 +234,15 @@ void xa_sleds_configure(const struct xa_settings *settings) {
   xa_sleds_unlock();
 }
 
+bool xa_sleds_are_configured(void) {
+  return globs != NULL;
+}
+
 void xa_sleds_set_profiling(bool is_on) {
   xa_sleds_lock();
   if (is_profiling != is_on) {
     is_profiling = is_on;
-    for (struct xa_object *object = objects; object; object = object->next) {
+    for (struct xa_object *object = xa_catalog_newest(); object; object = object->next) {
       want_first_states(object);
     }
     xa_sleds_commit();
@@ -228,7 +255,17 @@ bool xa_sleds_are_profiling(void) {
 }
 
 enum xa_rule xa_sleds_rule(const struct xa_module *module, uintptr_t function) {
-  const struct xa_object *object = objects;
-  while (object && object->module != module) object = object->next;
-  return object && object->is_examined ? xa_rules_find(&object->rules, function) : XA_RULE_GOVERNED;
+  if (!module || !xa_rules_exist(globs)) return XA_RULE_GOVERNED;
+  const struct xa_object *object = xa_catalog_find(module);
+  if (!object || !object->is_examined) return XA_RULE_ABSENT;
+  return xa_rules_find(&object->rules, function - module->start);
+}
+
+/* The object stays open, as threads may still be in its stubs. */
+uint32_t xa_sleds_give_way(struct xa_object *object) {
+  if (!object->sleds || object->has_given_way) return 0;
+  object->has_given_way = true;
+  want_all_off(object);
+  xa_sleds_commit();
+  return xa_object_abandon(object);
 }

@@ -1,7 +1,8 @@
 /* Follows the dynamic loader: finds each module's sleds, and forgets them when it is unloaded.
  *
- * dlopen is not wrapped, as that would lose the caller's RUNPATH. A module's memory is touched only
- * from inside dl_iterate_phdr(), during which the loader unmaps nothing. */
+ * dlopen is not wrapped, as that would lose the caller's RUNPATH. A library's memory is touched
+ * only while the loader is held still, and so unmaps nothing. Nothing calls malloc meanwhile: an
+ * allocator may walk the loader's list with a lock of its own held. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +12,7 @@
 struct xa_settings;
 
 /* The sleds' lock guards objects and the wanted states of functions. It comes before the loader's
- * own lock on its list, and is never held while a file is read. */
+ * lock on its list, and is never held while a file is read. It nests, for the sake of fork. */
 void xa_sleds_lock(void);
 void xa_sleds_unlock(void);
 
@@ -20,12 +21,6 @@ void xa_sleds_configure(const struct xa_settings *settings);
 
 /* Puts every function in its first state, or all of them off, as they are to begin with. */
 void xa_sleds_set_profiling(bool is_on);
-
-/* Context, for these two: any. No lock. */
-bool xa_sleds_are_profiling(void);
-
-/* The rule for a function that has no sleds. */
-enum xa_rule xa_sleds_rule(const struct xa_module *module, uintptr_t function);
 
 /* Tells where a module's map is, so that its file need not be read. */
 void xa_sleds_register(const void *map, const void *map_end);
@@ -37,10 +32,23 @@ typedef bool xa_file_worker(void (*work)(void *), void *argument);
  * opened on the calling thread. */
 void xa_sleds_refresh(xa_file_worker *with_files);
 
-/* Context, for these two: the sleds' lock. */
+/* Context, for these five: any. No lock. */
+
+bool xa_sleds_lock_is_mine(void);
+bool xa_sleds_are_configured(void);
+bool xa_sleds_are_profiling(void);
 
 /* The newest; all objects follow through `next`. */
 struct xa_object *xa_sleds_objects(void);
 
-/* Makes what was asked through patch.h so. */
+/* The rule for a function that has no sleds; XA_RULE_ABSENT until that can be known. */
+enum xa_rule xa_sleds_rule(const struct xa_module *module, uintptr_t function);
+
+/* Context, for these two: the sleds' lock. */
+
+/* Makes what was asked through patch.h so. While the loader is stuck, libraries have to wait. */
 void xa_sleds_commit(void);
+
+/* Puts the object's sleds back as the compiler left them, and leaves them to another runtime.
+ * Returns how many functions that takes from us. */
+uint32_t xa_sleds_give_way(struct xa_object *object);

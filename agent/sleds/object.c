@@ -14,18 +14,19 @@ enum { LONGEST_SCAN = 4096, SLED_GRAIN = 8 };
 _Atomic uint64_t xa_unpatchable_functions;
 
 static struct xa_sled_map map_of(const struct xa_object *object) {
-  return (struct xa_sled_map){.bytes = (const unsigned char *)object->map,
+  uintptr_t address = object->module->start + object->map_offset;
+  return (struct xa_sled_map){.bytes = (const unsigned char *)address,
                               .size = object->map_size,
-                              .address = object->map,
+                              .address = address,
                               .word_size = sizeof(uintptr_t)};
 }
 
 /* Finds the code, by the first sled, and counts the map's records and functions. */
 static bool survey(struct xa_object *object, uint32_t *function_count) {
   const struct xa_module *module = object->module;
-  if (xa_image_readable(module, object->map) < object->map_size) return false;
-  const ElfW(Phdr) *code = NULL;
   struct xa_sled_map map = map_of(object);
+  if (xa_image_readable(module, (uintptr_t)map.address) < map.size) return false;
+  const ElfW(Phdr) *code = NULL;
   object->sled_capacity = 0;
   for (struct xa_sled_record record; xa_sled_map_next(&map, &record); object->sled_capacity++) {
     if (!code) code = xa_image_segment_at(module, (uintptr_t)record.sled, PF_R | PF_X);
@@ -123,7 +124,7 @@ static void classify(const struct reader *reader, struct xa_host_function *funct
                      uintptr_t next_start) {
   const struct xa_object *object = reader->object;
   if (!reader->entry && !reader->has_exit) return;
-  function->rule = xa_rules_find(&object->rules, reader->start);
+  function->rule = xa_rules_find(&object->rules, reader->start - object->module->start);
   if (!reader->entry) {
     if (function->rule != XA_RULE_IGNORED) function->rule = XA_RULE_COUNTED;
     function->counts_at_exit = function->may_leave_unseen = true;
@@ -150,8 +151,8 @@ static void end_function(struct reader *reader, uintptr_t next_start) {
 }
 
 static bool read_sleds(struct xa_object *object) {
-  size_t grains = (object->code_end - object->code_start) / SLED_GRAIN;
-  struct reader reader = {.object = object, .taken = xa_alloc(grains / CHAR_BIT + 1)};
+  size_t taken_size = (object->code_end - object->code_start) / SLED_GRAIN / CHAR_BIT + 1;
+  struct reader reader = {.object = object, .taken = xa_map(taken_size)};
   if (!reader.taken) return false;
   struct xa_sled_map map = map_of(object);
   for (struct xa_sled_record record; xa_sled_map_next(&map, &record);) {
@@ -162,7 +163,7 @@ static bool read_sleds(struct xa_object *object) {
     add_sled(&reader, &record);
   }
   end_function(&reader, 0);
-  xa_free(reader.taken);
+  xa_unmap(reader.taken, taken_size);
   return true;
 }
 
@@ -199,18 +200,25 @@ bool xa_object_open(struct xa_object *object) {
   return false;
 }
 
-void xa_object_close(struct xa_object *object) {
+uint32_t xa_object_abandon(struct xa_object *object) {
+  uint32_t count = 0;
   for (uint32_t i = 0; i < object->function_count; i++) {
     struct xa_host_function *function = xa_function(object->first_function + i);
+    count += function->sled_count > 0;
     function->sled_count = 0;
     function->count_stub = XA_NO_COUNTER;
     function->is_pending = false;
-    XA_POKE(function->is_user_patched, false);
   }
+  object->first_pending = object->first_switched = 0;
+  return count;
+}
+
+void xa_object_close(struct xa_object *object) {
+  xa_object_abandon(object);
   xa_unmap(object->sleds, object->sled_capacity * sizeof *object->sleds);
   object->sleds = NULL;
   xa_area_unmap(&object->area);
-  object->first_pending = object->first_switched = 0;
+  object->has_given_way = false;
 }
 
 bool xa_object_was_reloaded(const struct xa_object *object) {

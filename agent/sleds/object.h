@@ -1,4 +1,4 @@
-/* One module's sleds. An object lasts for ever; it is open while its module is loaded and its sleds
+/* One file's sleds. An object lasts for ever; it is open while its file is loaded and its sleds
  * are known. Context: the sleds' lock, and for open and check, the module kept loaded. */
 #pragma once
 
@@ -21,13 +21,14 @@ struct xa_sled {
 
 struct xa_object {
   struct xa_object *next;
-  const struct xa_module *module;
+  _Atomic(const struct xa_module *) module; /* Where the file was last loaded. */
   bool is_loaded;
 
   /* From the module's file or its own constructor. */
   _Atomic bool is_examined; /* Then `rules` are final. */
-  uintptr_t map;
-  size_t map_size; /* 0 if it has no sleds. */
+  uint8_t failed_reads;
+  uintptr_t map_offset; /* From the module's start. */
+  size_t map_size;      /* 0 if it has no sleds. */
   struct xa_rules rules;
   bool has_announced_itself; /* To Clang's XRay API, as a library built with -fxray-shared does. */
 
@@ -42,7 +43,8 @@ struct xa_object {
   struct xa_area area;
   uint32_t first_pending;  /* Its functions that wait for xa_patch_object(). */
   uint32_t first_switched; /* A function whose first sled is no longer untouched. */
-  _Atomic int number;      /* In Clang's XRay API, where the executable is 0. */
+  _Atomic int number;      /* See numbers.h. */
+  bool has_given_way;      /* Its sleds are another runtime's now. */
 
   bool has_failed; /* To open, since it was last loaded. */
 };
@@ -52,6 +54,9 @@ bool xa_object_open(struct xa_object *object);
 
 /* After the module has gone: touches nothing of it. */
 void xa_object_close(struct xa_object *object);
+
+/* Forgets an open object's sleds, and returns how many functions had some. */
+uint32_t xa_object_abandon(struct xa_object *object);
 
 /* Whether the module has been unloaded and loaded again in place since its sleds were switched. */
 bool xa_object_was_reloaded(const struct xa_object *object);

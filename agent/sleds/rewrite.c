@@ -43,6 +43,7 @@ static enum xa_sled_action wanted_action(struct xa_object *object, uint32_t id, 
   if (xa_sled_is_event(sled)) {
     return sled->setting.action == XA_SLED_UNTOUCHED ? XA_SLED_UNTOUCHED : XA_SLED_OFF;
   }
+  if (object->has_given_way) return XA_SLED_UNTOUCHED;
   if (function->wanted_state == XA_COUNTED) return counting_action(object, id, index);
   return function->wanted_state == XA_TIMED ? XA_SLED_HOOK : XA_SLED_OFF;
 }

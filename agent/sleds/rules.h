@@ -12,7 +12,7 @@ struct xa_settings;
 
 /* Start from {0}. */
 struct xa_rules {
-  struct xa_ruling *rulings; /* By address. */
+  struct xa_ruling *rulings; /* By offset. */
   size_t count, capacity;
 };
 
@@ -21,7 +21,8 @@ struct xa_rules {
 bool xa_rules_read(struct xa_rules *rules, const struct xa_module *module,
                    const struct xa_settings *settings);
 
-/* Context: any. */
-enum xa_rule xa_rules_find(const struct xa_rules *rules, uintptr_t function);
+/* Context, for these two: any. `offset` is from the module's start, and `settings` may be NULL. */
+enum xa_rule xa_rules_find(const struct xa_rules *rules, uintptr_t offset);
+bool xa_rules_exist(const struct xa_settings *settings);
 
 void xa_rules_free(struct xa_rules *rules);

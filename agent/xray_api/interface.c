@@ -3,13 +3,12 @@
 #include <stdatomic.h>
 
 #include "agent/xray_api/objects.h"
+#include "agent/xray_api/options.h"
 
 /* Release: pairs with the acquire in handlers.c. */
 #define SET_HANDLER(name, handler) \
   (is_ready() &&                   \
    (atomic_store_explicit(&xa_xray_handlers.name, handler, memory_order_release), true))
-
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
 
 /* A library built with -fxray-shared does not load without these. Only its own trampolines read
  * them, and no sled is ever pointed at those. */
@@ -157,12 +156,11 @@ size_t __xray_max_function_id_in_object(int32_t object) {
 }
 
 int32_t __xray_register_dso(const void *map, const void *map_end) {
-  return xa_xray_register_library(map, map_end);
+  int32_t object = xa_xray_register_library(map, map_end);
+  if (object > 0 && xa_xray_patches_before_main()) xa_xray_set_patched(object, XA_XRAY_ALL, true);
+  return object;
 }
 
-/* The loader's own list tells when the library has gone. */
 bool __xray_deregister_dso(int32_t object) {
-  return object > 0;
+  return xa_xray_deregister_library(object);
 }
-
-/* NOLINTEND(bugprone-reserved-identifier) */

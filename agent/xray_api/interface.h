@@ -10,8 +10,6 @@
 
 enum xa_xray_status { XA_XRAY_NOT_INITIALIZED, XA_XRAY_SUCCESS, XA_XRAY_ONGOING, XA_XRAY_FAILED };
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
-
 XA_EXPORT void __xray_init(void);
 
 XA_EXPORT int __xray_set_handler(xa_xray_handler *handler);
@@ -46,5 +44,3 @@ XA_EXPORT int32_t __xray_unpack_object_id(int32_t id);
  * which we have no use for. */
 XA_EXPORT int32_t __xray_register_dso(const void *map, const void *map_end);
 XA_EXPORT bool __xray_deregister_dso(int32_t object);
-
-/* NOLINTEND(bugprone-reserved-identifier) */

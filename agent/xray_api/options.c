@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "agent/xray_api/objects.h"
+#include "agent/xray_api/stock.h"
 #include "base/log.h"
 
 #define SEPARATORS " ,:\t\r\n"
@@ -39,16 +40,23 @@ static void decline_mode(void) {
       "Clang's runtime instead");
 }
 
-void xa_xray_apply_options(void) {
+/* Clang's runtime reads them itself, if it is there. */
+static const char *our_options(void) {
   const char *options = secure_getenv("XRAY_OPTIONS");
-  if (!options) return;
-  const char *mode = value_of(options, "xray_mode");
+  return options && !xa_xray_stock_is_linked() ? options : "";
+}
+
+bool xa_xray_patches_before_main(void) {
+  const char *value = value_of(our_options(), "patch_premain");
+  return is_word(value, "true") || is_word(value, "yes") || is_word(value, "1");
+}
+
+void xa_xray_apply_options(void) {
+  const char *mode = value_of(our_options(), "xray_mode");
   if (mode && !is_word(mode, "")) decline_mode();
 
   static _Atomic bool has_patched;
-  const char *premain = value_of(options, "patch_premain");
-  bool wants_patch = is_word(premain, "true") || is_word(premain, "yes") || is_word(premain, "1");
-  if (wants_patch && !has_patched) {
+  if (!has_patched && xa_xray_patches_before_main()) {
     has_patched = xa_xray_set_patched(XA_XRAY_ALL, XA_XRAY_ALL, true) == XA_XRAY_SUCCESS;
   }
 }
@@ -61,7 +69,6 @@ void xa_xray_apply_options(void) {
     return result;            \
   }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
 DECLINE(__xray_log_select_mode, MODE_NOT_FOUND)
 DECLINE(__xray_log_register_mode, INCOMPLETE_IMPLEMENTATION)
 DECLINE(__xray_log_init, LOG_UNINITIALIZED)
@@ -70,8 +77,11 @@ DECLINE(__xray_log_init_mode_bin, LOG_UNINITIALIZED)
 DECLINE(__xray_log_finalize, LOG_UNINITIALIZED)
 DECLINE(__xray_log_flushLog, LOG_NOT_FLUSHING)
 DECLINE(__xray_log_process_buffers, LOG_NOT_FLUSHING)
+DECLINE(__xray_set_log_impl, 0)
+DECLINE(__xray_remove_log_impl, 0)
+DECLINE(__xray_log_set_buffer_iterator, 0)
+DECLINE(__xray_log_remove_buffer_iterator, 0)
 
 XA_EXPORT const char *__xray_log_get_current_mode(void) {
   return NULL;
 }
-/* NOLINTEND(bugprone-reserved-identifier) */

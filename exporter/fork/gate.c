@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/macros.h"
+#include "exporter/fork/loader_lock.h"
 
 /* The thread inside may need a lock that the forking thread holds: the loader's, if a library's
  * constructor forks. Only a time limit ends that. */
@@ -38,6 +39,7 @@ static void after_fork_in_child(void) {
 
 void xa_fork_gate_install(void) {
   if (atomic_exchange(&installed, true)) return;
+  xa_loader_lock_find();
   pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/macros.h"
 #include "exporter/fork/gate.h"
+#include "exporter/fork/loader_lock.h"
 
 #define OPENSSL_INIT "OPENSSL_init_crypto"
 #define OPENSSL_NO_EXIT_HANDLER UINT64_C(0x80000)
@@ -50,6 +51,11 @@ const struct xa_libcurl *xa_libcurl_load(char *problem, size_t problem_size) {
                    "this process was forked in the middle of a libcurl call");
     return NULL;
   }
+  if (xa_loader_was_interrupted() && !atomic_load(&loaded)) {
+    (void)snprintf(problem, problem_size,
+                   "cannot load libcurl: this process was forked while the loader was at work");
+    return NULL;
+  }
   pthread_mutex_lock(&loading);
   for (size_t i = 0; i < XA_LENGTH(library_names) && !atomic_load(&loaded); i++) {
     const char *reason = load(library_names[i]);
@@ -73,5 +79,6 @@ static int is_openssl(struct dl_phdr_info *module, size_t size, void *unused) {
 }
 
 bool xa_libcurl_load_needs_hosts_openssl(void) {
-  return !xa_libcurl_is_loaded() && dl_iterate_phdr(is_openssl, NULL);
+  return !xa_libcurl_is_loaded() && !xa_loader_was_interrupted() &&
+         dl_iterate_phdr(is_openssl, NULL);
 }

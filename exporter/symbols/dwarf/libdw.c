@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "exporter/fork/gate.h"
+#include "exporter/fork/loader_lock.h"
 
 struct xa_libdw xa_libdw;
 
@@ -23,7 +24,7 @@ bool xa_libdw_load(void) {
   static bool was_tried;
   static bool is_loaded;
   /* After a forced fork, the loader's own state may be half-written. */
-  if (was_tried || xa_fork_gate_was_forced()) return is_loaded;
+  if (was_tried || xa_fork_gate_was_forced() || xa_loader_was_interrupted()) return is_loaded;
   xa_fork_gate_enter();
   is_loaded = load();
   was_tried = true;
