@@ -1,6 +1,6 @@
 /* Calls from code built with -finstrument-functions, into the same trees. These are ordinary calls
  * that cannot be switched off, so a counted function still pays for a look-up. */
-#include "agent/arch/registers/registers.h"
+#include "agent/arch/registers/code_address.h"
 #include "agent/calls/record/door.h"
 #include "agent/calls/record/meter.h"
 #include "agent/sleds/loader.h"

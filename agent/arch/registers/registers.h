@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#include "agent/arch/registers/code_address.h"
 #include "agent/unwind/rule.h"
 #include "base/macros.h"
 
@@ -23,9 +24,6 @@ extern XA_HIDDEN const uint8_t xa_link_register; /* Or else the return address's
 void xa_registers_capture(struct xa_registers *registers);
 
 void xa_registers_from_context(struct xa_registers *registers, const ucontext_t *context);
-
-/* The instruction that a pc or a function pointer leads to. */
-uintptr_t xa_code_address(uintptr_t pc);
 
 /* Reads the code at `pc` to supply a rule that the tables lack, or correct one that they give. */
 void xa_code_amend_rule(uintptr_t pc, bool interrupted, struct xa_rule *rule);

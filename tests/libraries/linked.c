@@ -1,0 +1,6 @@
+void run(long calls);
+
+int main(void) {
+  run(100);
+  return 0;
+}
