@@ -7,6 +7,12 @@
 
 enum { TABLE_BITS = 18, LONGEST_PROBE = 64 };
 
+/* A hook called within so many bytes of a function's start is called by that function itself. */
+enum { SHORT_PROLOGUE = 48 };
+
+/* A little above the function's stack pointer, which on ARM is also that of a callee's sled. */
+#define CALLERS_PLACE() ((uintptr_t)__builtin_dwarf_cfa() + 1)
+
 /* Function ids, by their frames: an address would name another function after a dlclose. */
 static _Atomic uint32_t table[1 << TABLE_BITS];
 
@@ -67,11 +73,13 @@ XA_EXPORT void __cyg_profile_func_enter(void *address, void *call_site) {
   if (XA_UNLIKELY(!id)) note_missed((uintptr_t)address);
   if (!id || xa_function_state(xa_function(id)) == XA_OFF) return;
 
-  uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
+  uintptr_t sp = CALLERS_PLACE();
+  uintptr_t hook_site = (uintptr_t)__builtin_return_address(0);
+  if (hook_site - (uintptr_t)address <= SHORT_PROLOGUE) hook_site = 0;
   struct xa_recorder *self = xa_door_open(sp);
   if (self && xa_function_state(xa_function(id)) == XA_TIMED) {
     xa_meter_note(self, id);
-    xa_shadow_enter_by_hook(self, id, sp, (uintptr_t)call_site);
+    xa_shadow_enter_by_hook(self, id, sp, (uintptr_t)call_site, (uint16_t)hook_site);
   } else {
     xa_recorder_count(self, id);
   }
@@ -83,7 +91,8 @@ XA_EXPORT void __cyg_profile_func_exit(void *address, void *call_site) {
   uint32_t id = function_at((uintptr_t)address);
   if (!id || xa_function_state(xa_function(id)) != XA_TIMED) return;
 
-  uintptr_t sp = (uintptr_t)__builtin_dwarf_cfa();
+  /* Reached by a tail call, the hook stands in the place of the function's caller. */
+  uintptr_t sp = CALLERS_PLACE() - (__builtin_return_address(0) == call_site);
   struct xa_recorder *self = xa_door_open(sp);
   if (self) xa_shadow_exit_by_hook(self, id, sp, (uintptr_t)call_site);
   xa_door_close(self);

@@ -56,8 +56,8 @@ Test(libraries, two_copies_of_the_agent_count_a_plugin_once) {
 }
 
 Test(libraries, older_clangs_need_no_flag) {
-  const char *const *script =
-      XT_LIST(OPEN("apple14.so"), "look", "run 100", "close", OPEN("apple16.so"), "look", "run 20");
+  const char *const *script = XT_LIST(OPEN("apple_clang14.so"), "look", "run 100", "close",
+                                      OPEN("apple_clang16.so"), "look", "run 20");
   xt_expect_sum(xt_profiles(play("host", script)), 120, "calls", .suffix = "run;apple_leaf");
 }
 
@@ -132,16 +132,16 @@ Test(libraries, are_found_without_proc) {
 }
 
 Test(libraries, constructors_may_fork_and_patch) {
-  struct xt_run *run = xt_expect_unharmed("host", .args = XT_LIST(OPEN("busy.so"), "close"));
+  struct xt_run *run = xt_expect_unharmed("host", .args = XT_LIST(OPEN("busy_linked.so"), "close"));
   cr_expect_eq(xt_count(run->out, "child 0, objects 2, patch 1, unpatch 1\n"), 2, "%s", run->out);
-  xt_expect_sum(xt_profiles(run), 10, "calls", .function = "apple_leaf");
+  xt_expect_sum(xt_profiles(run), 10, "calls", .function = "busy_leaf");
 }
 
 Test(libraries, come_and_go_during_patching_and_export) {
   struct xt_run *run =
       xt_expect_unharmed("storm",
                          .args = XT_LIST("churn", xt_path("apple_linked.so"),
-                                         xt_path("melon_linked.so"), xt_path("apple16.so")),
+                                         xt_path("melon_linked.so"), xt_path("apple_clang16.so")),
                          .env = XT_LIST("PROFILING_OVERHEAD_BUDGET=0.1"));
   xt_expect_sum(xt_profiles(run), 100 * 2000, "calls", .function = "melon_leaf");
 }
@@ -165,7 +165,7 @@ Test(objects, patching_all_leaves_out_a_library_until_the_program_knows_of_objec
 }
 
 Test(objects, a_library_may_register_itself) {
-  const char *open = OPEN("shared.so");
+  const char *open = OPEN("lemon_shared.so");
   struct xt_run *run = xt_expect_unharmed(
       "host", .args = XT_LIST("handle", open, "call __xray_patch", "run 3", "close", open, "run 10",
                               "call __xray_patch", "run 1", "events", "call __xray_num_objects"));
@@ -179,7 +179,7 @@ Test(objects, a_library_may_register_itself) {
 Test(objects, numbers_outlast_255_loads_and_patch_premain_covers_each) {
   struct xt_run *run = xt_run(
       "host", .env = XT_LIST("XRAY_OPTIONS=patch_premain=true"),
-      .args = XT_LIST("handle", "repeat 260", OPEN("shared.so"), "run 1", "close", "events"));
+      .args = XT_LIST("handle", "repeat 260", OPEN("lemon_shared.so"), "run 1", "close", "events"));
   cr_expect_eq(xt_count(run->out, "deregistered: 1\n"), 260);
   xt_expect_contains(run->out, "object 5: 4\nobject 6: 2\n");
   xt_expect_contains(run->out, "object 255: 2\n");

@@ -21,6 +21,9 @@ enum xa_call_flag {
   XA_CALL_BY_GCC_HOOK = 16,   /* `witness` is its call site. */
 };
 
+/* Such a call keeps its hook site above its flags. */
+#define XA_CALL_HOOK_SITE_SHIFT 16
+
 /* A timed call that has not ended. */
 struct xa_call {
   uintptr_t sp;

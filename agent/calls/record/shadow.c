@@ -71,30 +71,49 @@ bool xa_shadow_exit(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
   return false;
 }
 
-/* Functions that were inlined into one another share their place and their call site. */
-static bool was_inlined_into_top(const struct xa_recorder *self, uint32_t function, uintptr_t sp,
-                                 uintptr_t call_site) {
+/* Functions that were inlined into one another share their place and their call site, but each has
+ * its own hook site. To meet one again is to have been left by longjmp, and called anew. */
+static bool was_inlined_into_top(const struct xa_recorder *self, uintptr_t sp, uintptr_t call_site,
+                                 uint16_t hook_site) {
   for (const struct xa_call *call = xa_stack_top(self); is_at(call, sp); call--) {
-    if (call->witness != call_site || call->function == function) return false;
+    if (hook_site == 0 || call->witness != call_site ||
+        call->flags >> XA_CALL_HOOK_SITE_SHIFT == hook_site) {
+      return false;
+    }
   }
   return true;
 }
 
 void xa_shadow_enter_by_hook(struct xa_recorder *self, uint32_t function, uintptr_t sp,
-                             uintptr_t call_site) {
+                             uintptr_t call_site, uint16_t hook_site) {
   xa_stack_drop_calls_over(self, sp);
-  while (!was_inlined_into_top(self, function, sp, call_site)) xa_stack_drop_top(self);
-  open_call(self, function, sp, XA_CALL_CAREFUL | XA_CALL_BY_GCC_HOOK, call_site);
+  while (!was_inlined_into_top(self, sp, call_site, hook_site)) xa_stack_drop_top(self);
+  uint32_t flags = XA_CALL_CAREFUL | XA_CALL_BY_GCC_HOOK;
+  open_call(self, function, sp, flags | (uint32_t)hook_site << XA_CALL_HOOK_SITE_SHIFT, call_site);
+}
+
+/* On fibers, another's call of the same function may be the open one. */
+static bool is_ended_by(const struct xa_call *call, uint32_t function, uintptr_t sp,
+                        uintptr_t call_site) {
+  enum { LARGEST_FIBER_FRAME = 4096 };
+  return call->function == function && call->witness == call_site &&
+         (!(call->flags & XA_CALL_ON_OTHER_STACK) ||
+          XA_MAX(call->sp, sp) - XA_MIN(call->sp, sp) <= LARGEST_FIBER_FRAME);
 }
 
 void xa_shadow_exit_by_hook(struct xa_recorder *self, uint32_t function, uintptr_t sp,
                             uintptr_t call_site) {
-  struct xa_call *call = xa_stack_top(self);
+  struct xa_call *call = xa_stack_top(self), *ended = NULL;
   if (call == self->deepest && sp < call->sp) return; /* It was too deep to be opened. */
-  /* Whatever lies above the call was left by longjmp, and so lies no higher on the stack. */
-  for (; call->function != function || call->witness != call_site; call--) {
-    if (call->function == 0 || call->sp > sp) return;
+  /* Calls that longjmp has left lie lower, and may be of this same function. */
+  for (; call->function != 0 && call->sp <= sp; call--) {
+    if (is_ended_by(call, function, sp, call_site) && (!ended || call->sp > ended->sp)) {
+      ended = call;
+    }
   }
-  while (xa_stack_top(self) > call) xa_stack_drop_top(self);
+  /* After alloca, a function leaves from lower than it entered. */
+  if (!ended && is_ended_by(call, function, sp, call_site)) ended = call;
+  if (!ended) return;
+  while (xa_stack_top(self) > ended) xa_stack_drop_top(self);
   xa_shadow_close_top(self, xa_ticks());
 }

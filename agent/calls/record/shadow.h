@@ -31,9 +31,10 @@ bool xa_shadow_exit(struct xa_recorder *self, uint32_t function, uintptr_t sp);
 void xa_shadow_close_top(struct xa_recorder *self, uint64_t now);
 
 /* The events of GCC's hooks, whose `sp` is only near the function's own, and is shared by all the
- * functions that were inlined into one. */
+ * functions that were inlined into one. `hook_site` tells those apart: it is the low bits of the
+ * hook's return address, or 0 if the function is known not to be inlined there. */
 void xa_shadow_enter_by_hook(struct xa_recorder *self, uint32_t function, uintptr_t sp,
-                             uintptr_t call_site);
+                             uintptr_t call_site, uint16_t hook_site);
 void xa_shadow_exit_by_hook(struct xa_recorder *self, uint32_t function, uintptr_t sp,
                             uintptr_t call_site);
 

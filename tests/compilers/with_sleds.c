@@ -1,0 +1,4 @@
+void with_sleds(void (*callback)(void)) {
+  callback();
+  __asm__ volatile("");
+}
