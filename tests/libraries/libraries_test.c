@@ -110,7 +110,7 @@ Test(libraries, a_file_replaced_on_disk_gives_right_names_or_none) {
                                               "close", "open ./plugin.so", "run 20"));
   struct xt_profiles *profiles = xt_profiles(run);
   xt_expect_sum(profiles, 20, "calls", .function = "melon_leaf");
-  xt_expect_sum(profiles, 1 + 100 + 1 + 20, "calls", .glob = "*;call;*");
+  xt_expect_sum(profiles, 100, "calls", .glob = "*;0x*;0x*");
 }
 
 Test(libraries, globs_follow_a_library_that_moves) {

@@ -84,9 +84,32 @@ static bool was_inlined_into_top(const struct xa_recorder *self, uintptr_t sp, u
   return true;
 }
 
+/* A callee keeps its return address below its caller's frame. If that is not so here, the top call
+ * was left by longjmp, and a function with a larger frame has taken its place. Only the low bits
+ * are compared, as AArch64 may sign the rest. */
+static bool has_replaced_top(const struct xa_recorder *self, uintptr_t sp, uintptr_t call_site) {
+  enum { LONGEST_SEARCH = 4096 };
+  const struct xa_call *top = xa_stack_top(self);
+  if ((top->flags & (XA_CALL_BY_GCC_HOOK | XA_CALL_ON_OTHER_STACK)) != XA_CALL_BY_GCC_HOOK ||
+      top->witness == call_site || top->sp - sp > LONGEST_SEARCH) {
+    return false;
+  }
+  /* An inlined call may have begun while arguments were pushed. */
+  if (top->flags >> XA_CALL_HOOK_SITE_SHIFT != 0 && top[-1].witness == top->witness &&
+      top[-1].sp != top->sp) {
+    return false;
+  }
+  const uintptr_t word = sizeof(uintptr_t);
+  for (uintptr_t at = sp / word * word; at + word <= top->sp; at += word) {
+    if ((uint32_t)*(const uintptr_t *)at == (uint32_t)call_site) return false;
+  }
+  return true;
+}
+
 void xa_shadow_enter_by_hook(struct xa_recorder *self, uint32_t function, uintptr_t sp,
                              uintptr_t call_site, uint16_t hook_site) {
   xa_stack_drop_calls_over(self, sp);
+  while (has_replaced_top(self, sp, call_site)) xa_stack_drop_top(self);
   while (!was_inlined_into_top(self, sp, call_site, hook_site)) xa_stack_drop_top(self);
   uint32_t flags = XA_CALL_CAREFUL | XA_CALL_BY_GCC_HOOK;
   open_call(self, function, sp, flags | (uint32_t)hook_site << XA_CALL_HOOK_SITE_SHIFT, call_site);
