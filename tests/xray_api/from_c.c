@@ -152,7 +152,19 @@ UNTRACED void objects(void) {
   then(__xray_patch_function_in_object(2, 1));
 }
 
+UNTRACED void ids(void) {
+  for (int32_t id = 1; id <= (int32_t)__xray_max_function_id(); id++) {
+    uintptr_t address = __xray_function_address(id);
+    if (address == (uintptr_t)many) printf("many %d\n", id);
+    if (address == (uintptr_t)third) printf("third %d\n", id);
+    if (address == (uintptr_t)across_event) printf("across_event %d\n", id);
+  }
+}
+
 __attribute__((xray_never_instrument)) int main(int argc, char **argv) {
-  (argc > 1 && strcmp(argv[1], "objects") == 0 ? objects : registers)();
+  if (argc != 2) return 2;
+  if (strcmp(argv[1], "registers") == 0) registers();
+  if (strcmp(argv[1], "objects") == 0) objects();
+  if (strcmp(argv[1], "ids") == 0) ids();
   return 0;
 }

@@ -67,11 +67,18 @@ UNTRACED void print_argument(int32_t id, XRayEntryType kind, uint64_t argument) 
   printf("%s:%d(%d) ", name_of(id), kind, static_cast<int>(argument));
 }
 
-UNTRACED void print_custom(void *data, size_t size) {
+/* Clang's runtime may call these two with a misaligned stack. */
+#if __has_attribute(force_align_arg_pointer)
+#define REALIGNED [[gnu::force_align_arg_pointer]]
+#else
+#define REALIGNED
+#endif
+
+REALIGNED UNTRACED void print_custom(void *data, size_t size) {
   printf("custom(%.*s) ", static_cast<int>(size), static_cast<char *>(data));
 }
 
-UNTRACED void print_typed(size_t type, const void *data, size_t size) {
+REALIGNED UNTRACED void print_typed(size_t type, const void *data, size_t size) {
   printf("typed(%zu,%.*s) ", type, static_cast<int>(size), static_cast<const char *>(data));
 }
 
@@ -101,10 +108,6 @@ UNTRACED void limits() {
   }
   static const char first[] = "first", second[] = "second";
   for (const char *name : {first, second, first}) printf("%d", __xray_register_event_type(name));
-}
-
-UNTRACED void ids() {
-  for (const auto &function : functions) printf("%s %d\n", function.name, id_of(function.name));
 }
 
 UNTRACED void arguments() {
@@ -244,10 +247,9 @@ int main(int argc, char **argv) {
   static const struct {
     const char *name;
     void (*play)();
-  } scenes[] = {SCENE(patching),   SCENE(limits),   SCENE(ids),     SCENE(arguments),
-                SCENE(tail_call),  SCENE(events),   SCENE(premain), SCENE(patching_handler),
-                SCENE(backtraces), SCENE(throwing), SCENE(hot),     SCENE(racing),
-                SCENE(log_mode)};
+  } scenes[] = {SCENE(patching), SCENE(limits),  SCENE(arguments),        SCENE(tail_call),
+                SCENE(events),   SCENE(premain), SCENE(patching_handler), SCENE(backtraces),
+                SCENE(throwing), SCENE(hot),     SCENE(racing),           SCENE(log_mode)};
   for (const auto &scene : scenes) {
     if (argc != 2 || strcmp(scene.name, argv[1]) != 0) continue;
     scene.play();

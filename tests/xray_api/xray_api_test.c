@@ -29,7 +29,8 @@ static struct xt_profiles *expect_ours(const char *program, const char *scene, c
 static struct xt_profiles *expect_as_stock(const char *scene, const char *setting,
                                            const char *expected) {
   if (!xt_emulated()) {
-    expect_output("scenes_stock", scene, XT_LIST(setting), expected);
+    struct xt_run *stock = xt_run("scenes_stock", .args = XT_LIST(scene), .env = XT_LIST(setting));
+    cr_expect_str_eq(stock->out, expected);
     expect_output("scenes_archive", scene, XT_LIST(setting), expected);
   }
   return expect_ours("scenes", scene, setting, expected);
@@ -84,9 +85,9 @@ Test(as_stock, gives_every_event_of_a_function_that_the_governor_counts) {
 
 Test(api, ids_are_those_of_llvm_xray) {
   const char *map =
-      xt_run("llvm-xray-19", .args = XT_LIST("extract", "-s", xt_path("scenes")))->out;
-  char *lines = xt_format("%s", xt_run("scenes", .args = XT_LIST("ids"))->out);
-  cr_assert_eq(xt_count(lines, "\n"), 5);
+      xt_run("llvm-xray-19", .args = XT_LIST("extract", "-s", xt_path("from_c")))->out;
+  char *lines = xt_format("%s", xt_run("from_c", .args = XT_LIST("ids"))->out);
+  cr_assert_eq(xt_count(lines, "\n"), 3);
   for (char *name; (name = strsep(&lines, " ")) && lines;) {
     const char *record = strstr(map, xt_format("function-name: %s,", name));
     cr_assert(record, "no %s in:\n%s", name, map);

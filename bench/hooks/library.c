@@ -1,0 +1,3 @@
+void in_library(void) {
+  __asm__ volatile("");
+}
