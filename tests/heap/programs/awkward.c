@@ -10,7 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tests/heap/programs/scene.h"
+#include "tests/support/programs/scene.h"
 
 enum { THREADS = 4, TRADES = 5000, SHELF = 64 };
 

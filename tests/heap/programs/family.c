@@ -3,7 +3,7 @@
 #include <malloc.h>
 #include <stdint.h>
 
-#include "tests/heap/programs/scene.h"
+#include "tests/support/programs/scene.h"
 
 enum { FORMS = 9, JEMALLOC_ZERO = 0x40, JEMALLOC_ALIGN_256 = 8 };
 

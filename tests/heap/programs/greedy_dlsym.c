@@ -1,7 +1,7 @@
 /* A dlsym that allocates, as older glibc's did, and keeps a block for later. */
 #include <dlfcn.h>
 
-#include "tests/heap/programs/scene.h"
+#include "tests/support/programs/scene.h"
 
 static char *first_block;
 

@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <xray_agent.h>
 
-#include "tests/heap/programs/scene.h"
+#include "tests/support/programs/scene.h"
 
 struct link {
   struct link *next;

@@ -1,4 +1,4 @@
-#include "tests/heap/programs/scene.h"
+#include "tests/support/programs/scene.h"
 
 void hello(void) {
   keep(malloc(1234));

@@ -1,7 +1,7 @@
 /* A C program that opens a plugin privately and calls one of its functions. */
 #include <dlfcn.h>
 
-#include "tests/heap/programs/scene.h"
+#include "tests/support/programs/scene.h"
 
 int main(int argc, char **argv) {
   CHECK(argc == 3);

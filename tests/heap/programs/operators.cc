@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <new>
 
-#include "tests/heap/programs/scene.h"
+#include "tests/support/programs/scene.h"
 
 static const std::align_val_t wide{256};
 static const volatile size_t too_much = SIZE_MAX - (1 << 24);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 #include <xray_agent.h>
 
-#include "tests/heap/programs/scene.h"
+#include "tests/support/programs/scene.h"
 
 static void *tiny(void) {
   return malloc(1000);
