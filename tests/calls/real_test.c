@@ -7,7 +7,7 @@
   "total_order(std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> > " \
   "const&)"
 
-/* Duktape sorts with random pivots, so only some of its counts are repeatable. */
+/* Some of its counts vary from run to run, with addresses. These do not. */
 Test(duktape, counts_the_same_timed_and_counted) {
   const char *const *rounds = XT_LIST(xt_emulated() ? "1" : "20");
   struct xt_run *run = xt_expect_unharmed(DUKTAPE, .args = rounds,
@@ -18,7 +18,7 @@ Test(duktape, counts_the_same_timed_and_counted) {
   xt_expect_contains(run->out, "checksum ");
   cr_expect_str_eq(governed->out, run->out);
 
-  const char *names[] = {"duk_err_longjmp", "duk_hobject_putprop"};
+  const char *names[] = {"duk_err_longjmp", "duk_js_compare_helper", "duk__getvar_helper"};
   for (size_t i = 0; i < XA_LENGTH(names); i++) {
     int64_t calls = xt_sum(timed, "calls", .function = names[i]);
     cr_expect_gt(calls, 0, "%s", names[i]);
