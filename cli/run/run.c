@@ -74,19 +74,37 @@ static bool prepare_folder(struct folder *folder, const char *named) {
   return false;
 }
 
+static bool prepend_to_list(const char *variable, const char *item) {
+  const char *others = getenv(variable);
+  struct xa_buffer list = {0};
+  xa_buffer_printf(&list, "%s", item);
+  if (others && *others) xa_buffer_printf(&list, ":%s", others);
+  bool is_set = !list.failed && setenv(variable, list.data, 1) == 0;
+  xa_buffer_free(&list);
+  return is_set;
+}
+
+/* LD_PRELOAD is split at spaces, but LD_LIBRARY_PATH is not. Cuts `library` in two. */
+static bool preload_by_name(char *library) {
+  char *name = strrchr(library, '/');
+  *name++ = '\0';
+  return prepend_to_list("LD_LIBRARY_PATH", library) && prepend_to_list("LD_PRELOAD", name);
+}
+
 static bool preload_agent(void) {
   char *library = xa_find_library();
   if (!library) {
     xa_complain("cannot find " XA_LIBRARY_NAME "; set XRAY_AGENT_LIBRARY to its path");
     return false;
   }
-  const char *others = getenv("LD_PRELOAD");
-  struct xa_buffer list = {0};
-  xa_buffer_printf(&list, "%s%s%s", library, others ? ":" : "", others ? others : "");
-  bool is_usable = !strpbrk(library, " :");
-  if (!is_usable) xa_complain("LD_PRELOAD cannot take a space or a colon in a path: %s", library);
-  is_usable = is_usable && !list.failed && setenv("LD_PRELOAD", list.data, 1) == 0;
-  xa_buffer_free(&list);
+  bool is_usable = false;
+  if (!strpbrk(library, " :")) {
+    is_usable = prepend_to_list("LD_PRELOAD", library);
+  } else if (!strpbrk(library, ":;") && !strchr(strrchr(library, '/'), ' ')) {
+    is_usable = preload_by_name(library);
+  } else {
+    xa_complain("the loader would split this path in LD_PRELOAD: %s", library);
+  }
   free(library);
   return is_usable;
 }
