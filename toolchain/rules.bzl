@@ -10,11 +10,19 @@ COPTS = [
     "-fvisibility=hidden",
 ]
 
+def _copts():
+    if native.repository_name() == "@":
+        return COPTS
+
+    # In another workspace: its compiler's new warnings must not stop its build, and its debug
+    # builds must not get a slow agent.
+    return COPTS + ["-w", "-O2"]
+
 def c_library(name, copts = [], **kwargs):
-    native.cc_library(name = name, copts = COPTS + copts, linkstatic = True, **kwargs)
+    native.cc_library(name = name, copts = _copts() + copts, linkstatic = True, **kwargs)
 
 def c_binary(name, copts = [], **kwargs):
-    native.cc_binary(name = name, copts = COPTS + copts, **kwargs)
+    native.cc_binary(name = name, copts = _copts() + copts, **kwargs)
 
 def criterion_test(name, copts = [], deps = [], size = "small", **kwargs):
     native.cc_test(

@@ -16,13 +16,16 @@ packages_for() {
     test)
       echo libcriterion-dev qemu-user clang-14 clang-16 libclang-rt-19-dev libstdc++-12-dev \
         binutils g++ pkg-config libjemalloc-dev libmimalloc-dev libgoogle-perftools-dev \
-        curl openssl libssl-dev libseccomp-dev golang-go groff-base zsh protobuf-compiler jq zsh groff-base
-      echo duktape-dev nlohmann-json3-dev
+        curl openssl libssl-dev libseccomp-dev golang-go groff-base zsh protobuf-compiler jq
+      echo cmake make dpkg-dev duktape-dev nlohmann-json3-dev
       ;;
     lint)
       echo clang-format-19 clang-tidy-19 shellcheck git jq
       # Node's own packages bring npm with them, and conflict with Debian's.
       command -v npm >/dev/null || echo npm
+      ;;
+    package)
+      echo dpkg-dev
       ;;
     image)
       echo buildah ca-certificates libcurl4 libdw1 redis-tools
@@ -58,12 +61,30 @@ apt_install() {
     echo "Installing, through sudo: $*"
     apt=(sudo "${apt[@]}")
   else
-    echo "Some packages are missing and there is no sudo. As root, run: apt-get install $*"
+    echo "Some packages are missing and there is no sudo. As root, run:"
+    echo "  apt-get update && apt-get install --no-install-recommends $*"
     return 1
   fi
   # A source that has nothing to do with us may be broken. If one of ours is, the next step says so.
   "${apt[@]}" update || true
-  "${apt[@]}" install -y --no-install-recommends --no-remove "$@" >/dev/null
+  "${apt[@]}" install -y --no-install-recommends --no-remove "$@" >/dev/null && return
+  if ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+    echo "These are the names in Debian 12, which this is not. See docs/installing.md."
+  fi
+  return 1
+}
+
+# check_foreign_system PACKAGE...: fails if the build cannot even begin.
+check_foreign_system() {
+  local tool absent=()
+  echo "This is not Debian, so nothing is installed. You need the equivalents of: $*"
+  for tool in bazel /usr/lib/llvm-19/bin/{clang,ld.lld,llvm-ar} /usr/bin/nanopb_generator.py; do
+    [[ -x $(command -v "$tool") ]] || absent+=("$tool")
+  done
+  ((${#absent[@]} > 0)) || return 0
+  echo "The build calls these, which are not here (links will do): ${absent[*]}"
+  echo "Or use a Debian 12 container. See docs/installing.md."
+  return 1
 }
 
 # Installs what is missing for the given purposes. Prints only to stderr.
@@ -73,8 +94,12 @@ install_packages() {
     list+=" $(packages_for "$purpose")" || return
   done
   mapfile -t packages < <(xargs -n1 <<<"$list" | sort -u)
+  if [[ $(uname -m) != x86_64 ]]; then
+    echo "Building needs an x86-64 machine. There, scripts/install --arch builds for ARM." >&2
+    return 1
+  fi
   if ! has_debian_packages; then
-    echo "This is not Debian, so nothing is installed. You need the equivalents of: ${packages[*]}" >&2
+    check_foreign_system "${packages[@]}" >&2
     return
   fi
   for package in "${packages[@]}"; do
