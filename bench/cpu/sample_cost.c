@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SAMPLES = 50000, DEPTH = 16, SAMPLES_A_SECOND = 100 };
+enum { SAMPLES = 50000, DEPTH = 16 };
 
 static double cpu_seconds(void) {
   struct timespec now;
@@ -24,8 +24,6 @@ __attribute__((noinline, disable_tail_calls)) static double seconds_a_sample(int
 
 int main(void) {
   volatile int depth = DEPTH;
-  double seconds = seconds_a_sample(depth);
-  printf("%.1f us a sample: %.2f%% at %d Hz\n", seconds * 1e6, seconds * SAMPLES_A_SECOND * 100,
-         SAMPLES_A_SECOND);
+  printf("sample_ns=%.0f samples=%d\n", seconds_a_sample(depth) * 1e9, SAMPLES);
   return 0;
 }

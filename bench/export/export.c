@@ -1,7 +1,7 @@
 /* What a window costs in CPU time: to fill, to name, to encode, and to decode again.
  * Stacks are 10 to 30 frames deep, over real addresses in this program and its libc.
  *
- *   bazel run //bench/export */
+ *   export STACKS...     (one window, and one line, for each) */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -63,7 +63,7 @@ static double lap(void) {
   return (double)(last - before) / XA_SECOND;
 }
 
-static bool measure(const char *title, uint64_t stacks) {
+static bool measure(uint64_t stacks) {
   lap();
   struct xa_window *window = xa_window_open();
   if (!window) return false;
@@ -82,8 +82,8 @@ static bool measure(const char *title, uint64_t stacks) {
   struct xa_pprof_error error;
   profile = encoded ? xa_pprof_decode(bytes.data, bytes.size, &error) : NULL;
   if (profile) {
-    printf("%-7s %8zu %7.3f %7.3f %7.3f %7.3f %7.3f %9.1f %9.1f\n", title, profile->sample_count,
-           fill, name, encode, fill + name + encode, lap(), (double)bytes.size / MIB, memory);
+    printf("stacks=%zu fill=%.4f name=%.4f encode=%.4f decode=%.4f gzip_mib=%.2f held_mib=%.1f\n",
+           profile->sample_count, fill, name, encode, lap(), (double)bytes.size / MIB, memory);
   }
   bool succeeded = profile != NULL;
   xa_profile_free(profile);
@@ -91,8 +91,10 @@ static bool measure(const char *title, uint64_t stacks) {
   return succeeded;
 }
 
-int main(void) {
+int main(int argc, char **argv) {
   choose_sites();
-  puts("names     stacks  fill s  name s   enc s total s   dec s  gzip MiB  held MiB");
-  return measure("new", 100000) && measure("cached", 100000) && measure("cached", 1000000) ? 0 : 1;
+  for (int i = 1; i < argc; i++) {
+    if (!measure(strtoull(argv[i], NULL, 10))) return 1;
+  }
+  return 0;
 }

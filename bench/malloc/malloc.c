@@ -1,11 +1,11 @@
-/* Prints the nanoseconds of CPU time that one malloc and its free take, at best.
+/* Prints the nanoseconds of CPU time that one malloc and its free take, in the best round.
  *
- *   malloc [LIVE_BLOCKS [LIVE_BLOCK_BYTES]]
+ *   malloc PAIRS_A_ROUND LIVE_BLOCKS
  *
  * A second thread is alive, as glibc is faster in a process that never had one. The blocks in use
  * rotate through a ring, so free sees many addresses. The time includes the samples taken.
  *
- * LIVE_BLOCKS are allocated first and never touched. At the default size of 4 MiB, the default
+ * LIVE_BLOCKS are allocated first and never touched. At 4 MiB each, the default
  * distance samples all but 1 in 3,000 of them, and each takes about one page of real memory. */
 #include <errno.h>
 #include <malloc.h>
@@ -18,8 +18,9 @@
 #include "base/clock.h"
 #include "base/macros.h"
 
-enum { RING = 1024, BLOCK_BYTES = 32, PAIRS = 500000, ROUNDS = 60, LIVE_BLOCK_BYTES = 4 << 20 };
+enum { RING = 1024, BLOCK_BYTES = 32, ROUNDS = 20, LIVE_BLOCK_BYTES = 4 << 20 };
 
+static size_t pairs;
 static void *ring[RING];
 static void *volatile last_live_block;
 
@@ -30,12 +31,23 @@ static void *idle(void *unused) {
 
 static double time_one_round(void) {
   int64_t start = xa_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-  for (size_t i = 0; i < PAIRS; i++) {
+  for (size_t i = 0; i < pairs; i++) {
     void *block = malloc(BLOCK_BYTES);
     free(ring[i % RING]);
     ring[i % RING] = block;
   }
-  return (double)(xa_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) / PAIRS;
+  return (double)(xa_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) / (double)pairs;
+}
+
+/* tcmalloc gives a block that it samples a page of its own: the only sign that it is sampling. */
+static size_t count_padded_blocks(void) {
+  size_t padded = 0;
+  for (size_t i = 0; i < pairs; i++) {
+    void *block = malloc(BLOCK_BYTES);
+    padded += malloc_usable_size(block) >= 4096;
+    free(block);
+  }
+  return padded;
 }
 
 static bool parse_count(const char *text, size_t *count) {
@@ -47,10 +59,8 @@ static bool parse_count(const char *text, size_t *count) {
 
 int main(int argc, char **argv) {
   size_t live_blocks = 0;
-  size_t live_block_bytes = LIVE_BLOCK_BYTES;
-  if (argc > 3 || (argc > 1 && !parse_count(argv[1], &live_blocks)) ||
-      (argc > 2 && !parse_count(argv[2], &live_block_bytes))) {
-    fprintf(stderr, "usage: %s [LIVE_BLOCKS [LIVE_BLOCK_BYTES]]\n", argv[0]);
+  if (argc != 3 || !parse_count(argv[1], &pairs) || !parse_count(argv[2], &live_blocks)) {
+    fputs("usage: malloc PAIRS_A_ROUND LIVE_BLOCKS\n", stderr);
     return 2;
   }
   pthread_t thread;
@@ -60,7 +70,7 @@ int main(int argc, char **argv) {
   }
   mallopt(M_MMAP_MAX, 0); /* A mapping for each block would exceed vm.max_map_count. */
   for (size_t i = 0; i < live_blocks; i++) {
-    if (!(last_live_block = malloc(live_block_bytes))) {
+    if (!(last_live_block = malloc(LIVE_BLOCK_BYTES))) {
       fprintf(stderr, "no memory for live block %zu\n", i + 1);
       return 1;
     }
@@ -70,6 +80,6 @@ int main(int argc, char **argv) {
     double nanoseconds = time_one_round();
     best = XA_MIN(best, nanoseconds);
   }
-  printf("%.2f\n", best);
+  printf("pair_ns=%.3f pairs=%zu padded=%zu\n", best, pairs * (ROUNDS + 1), count_padded_blocks());
   return 0;
 }

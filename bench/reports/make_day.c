@@ -1,5 +1,5 @@
 /* Writes a day of one-minute windows, for timing the reports:
- *   bazel run //bench/reports:make_day -- DIR && time xray-agent summary DIR
+ *   make_day DIR [WINDOWS]
  * Each has 2,000 call stacks and 1,000 heap stacks of 20 frames, from 1,000 functions, with 20
  * latency buckets for 200 of those and four slow calls for 50. */
 #include <stdio.h>
@@ -61,11 +61,12 @@ static void fill(struct xa_profile *profile, int64_t minute) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 2) {
-    fputs("Usage: make_day DIR\n", stderr);
+  if (argc != 2 && argc != 3) {
+    fputs("Usage: make_day DIR [WINDOWS]\n", stderr);
     return 2;
   }
-  for (int minute = 0; minute < WINDOWS; minute++) {
+  long windows = argc == 3 ? strtol(argv[2], NULL, 10) : WINDOWS;
+  for (int minute = 0; minute < windows; minute++) {
     struct xa_profile *profile = xa_profile_new();
     if (!profile) return 1;
     declare(profile);

@@ -20,7 +20,7 @@ packages_for() {
       echo cmake make dpkg-dev duktape-dev nlohmann-json3-dev
       ;;
     lint)
-      echo clang-format-19 clang-tidy-19 shellcheck git jq
+      echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy git jq
       # Node's own packages bring npm with them, and conflict with Debian's.
       command -v npm >/dev/null || echo npm
       ;;
@@ -34,7 +34,8 @@ packages_for() {
       echo podman runc curl iproute2 jq openssl sqlite3
       ;;
     bench)
-      echo libclang-rt-19-dev libjemalloc-dev libgoogle-perftools-dev hyperfine curl jq
+      echo make g++ binutils libclang-rt-19-dev python3 python3-protobuf protobuf-compiler time \
+        curl jq duktape-dev nlohmann-json3-dev libjemalloc-dev libgoogle-perftools-dev uftrace heaptrack
       ;;
     *)
       echo "no such group of packages: $1" >&2

@@ -1,0 +1,1 @@
+"""Each section is a function from a Plan to Tables. Its docstring is its line in --help."""
