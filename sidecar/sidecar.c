@@ -54,10 +54,8 @@ struct xa_sidecar *xa_sidecar_open(const struct xa_sidecar_options *options,
 bool xa_sidecar_serve(struct xa_sidecar *sidecar, struct xa_fault *fault) {
   struct xa_services *services = &sidecar->services;
   const struct xa_routes tables[MOST_TABLES] = {
-      {xa_upload_routes, services},
-      {xa_monitoring_routes, services},
-      {xa_api_routes, services},
-      {xa_debug_pprof_routes, services},
+      {xa_upload_routes, services},     {xa_monitoring_routes, services},
+      {xa_api_routes, services},        {xa_debug_pprof_routes, services},
       {xa_web_routes, services->store},
   };
   memcpy(sidecar->tables, tables, sizeof tables);

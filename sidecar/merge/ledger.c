@@ -31,7 +31,7 @@ static bool catch_up(struct xa_account *account, struct xa_store *store,
   struct xa_census census;
   struct xa_selection selection = {.after_id = account->newest_id};
   bool ok = xa_catalog_count(store, &selection, &census, fault);
-  if (!ok || census.count == 0) return ok;
+  if (!ok || census.count == 0 || current->count == 0) return ok;
   selection.up_to_id = census.newest_id;
   if (!account->newest_id) selection.limit = XA_MAX(limit / current->count, 1);
   for (size_t i = 0; ok && i < current->count; i++) {
@@ -39,8 +39,7 @@ static bool catch_up(struct xa_account *account, struct xa_store *store,
     selection.process = current->items[i].process;
     ok = xa_windows_choose(&windows, store, &selection, "alloc_space", fault) &&
          xa_windows_fold(&windows, store, account->totals, XA_MEASURE_EVENTS, 1, fault);
-    account->count += windows.count;
-    account->left_out += windows.left_out;
+    xa_coverage_add(&account->coverage, &windows);
     xa_windows_free(&windows);
   }
   account->newest_id = census.newest_id;
@@ -59,7 +58,7 @@ bool xa_ledger_add_allocations(struct xa_ledger *ledger, struct xa_store *store,
   bool ok = account && catch_up(account, store, current, limit, fault);
   if (ok) {
     account->last_used_ns = xa_monotonic_ns();
-    xa_windows_describe(account->count, account->left_out, to);
+    xa_coverage_describe(&account->coverage, to);
     ok = xa_fold(to, account->totals, XA_MEASURE_EVENTS, 1) || xa_fail_for_memory(fault);
   } else if (account) {
     clear(account); /* It may hold half a window. */

@@ -15,7 +15,7 @@ struct xa_ledger {
     uint64_t key; /* Of the set of processes. */
     struct xa_profile *totals;
     int64_t newest_id, last_used_ns;
-    size_t count, left_out;
+    struct xa_coverage coverage;
   } accounts[XA_LEDGER_ACCOUNTS];
 };
 

@@ -38,7 +38,7 @@ static bool add_events(struct xa_profile *profile, struct xa_store *store,
   struct xa_windows windows = {0};
   bool ok = xa_windows_choose(&windows, store, selection, NULL, fault) &&
             xa_windows_fold(&windows, store, profile, XA_MEASURE_EVENTS, 1, fault);
-  xa_windows_describe(windows.count, windows.left_out, profile);
+  xa_windows_describe(&windows, profile);
   xa_windows_free(&windows);
   return ok;
 }

@@ -35,15 +35,25 @@ static bool is_wanted(const struct search *search, const struct xa_entry *entry)
   return !search->type || xa_offers(&entry->summary, search->type);
 }
 
+static bool has_losses(const struct xa_summary *summary) {
+  for (size_t i = 0; i < summary->health_count; i++) {
+    const struct xa_reading *reading = &summary->health[i];
+    bool is_loss = strncmp(reading->key, XA_KEY_LOST_PREFIX, strlen(XA_KEY_LOST_PREFIX)) == 0;
+    if (is_loss && reading->value > 0) return true;
+  }
+  return false;
+}
+
 static struct xa_window_ref window_of(const struct xa_entry *entry) {
-  return (struct xa_window_ref){entry->id, entry->process, entry->start_ns, entry->end_ns};
+  return (struct xa_window_ref){entry->id, entry->process, entry->start_ns, entry->end_ns,
+                                has_losses(&entry->summary)};
 }
 
 static bool keep_if_wanted(void *search, const struct xa_entry *entry) {
   return !is_wanted(search, entry) || keep(search, window_of(entry));
 }
 
-void xa_windows_limit(struct xa_windows *windows, size_t limit) {
+static void keep_newest(struct xa_windows *windows, size_t limit) {
   if (limit == 0 || windows->count <= limit) return;
   size_t excess = windows->count - limit;
   memmove(windows->items, windows->items + excess, limit * sizeof *windows->items);
@@ -58,7 +68,7 @@ bool xa_windows_choose(struct xa_windows *windows, struct xa_store *store,
       .selection = *selection, .type = type, .windows = windows, .fault = fault};
   search.selection.limit = 0; /* It counts only those of the type. */
   if (!xa_catalog_list(store, &search.selection, keep_if_wanted, &search, fault)) return false;
-  xa_windows_limit(windows, selection->limit);
+  keep_newest(windows, selection->limit);
   return !search.failed;
 }
 
@@ -124,12 +134,27 @@ bool xa_windows_fold(const struct xa_windows *windows, struct xa_store *store,
   return true;
 }
 
-void xa_windows_describe(size_t count, size_t left_out, struct xa_profile *profile) {
-  xa_profile_add_comment(profile, "windows=%zu", count);
-  if (left_out == 0) return;
-  xa_profile_add_comment(profile, "windows_left_out=%zu", left_out);
-  xa_profile_add_comment(profile, "Not complete: add limit=%zu to the URL for all the windows.",
-                         count + left_out);
+void xa_coverage_add(struct xa_coverage *coverage, const struct xa_windows *windows) {
+  coverage->count += windows->count;
+  coverage->left_out += windows->left_out;
+  for (size_t i = 0; i < windows->count; i++) coverage->with_losses += windows->items[i].has_losses;
+}
+
+void xa_coverage_describe(const struct xa_coverage *coverage, struct xa_profile *profile) {
+  xa_profile_add_comment(profile, "windows=%zu", coverage->count);
+  if (coverage->with_losses > 0) {
+    xa_profile_add_comment(profile, "windows_with_losses=%zu", coverage->with_losses);
+  }
+  if (coverage->left_out > 0) {
+    xa_profile_add_comment(profile, "windows_left_out=%zu", coverage->left_out);
+    xa_profile_add_comment(profile, "Not complete: raise limit= in the URL for older windows.");
+  }
+}
+
+void xa_windows_describe(const struct xa_windows *windows, struct xa_profile *profile) {
+  struct xa_coverage coverage = {0};
+  xa_coverage_add(&coverage, windows);
+  xa_coverage_describe(&coverage, profile);
 }
 
 void xa_windows_free(struct xa_windows *windows) {

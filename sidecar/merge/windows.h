@@ -8,6 +8,7 @@
 struct xa_windows {
   struct xa_window_ref {
     int64_t id, process, start_ns, end_ns;
+    bool has_losses;
   } *items;
   size_t count, capacity;
   size_t left_out; /* Older ones, by the selection's limit. */
@@ -26,15 +27,20 @@ bool xa_windows_choose_current(struct xa_windows *windows, struct xa_store *stor
                                const struct xa_selection *selection, const char *type,
                                struct xa_fault *fault);
 
-/* Keeps the newest `limit`; all, if it is 0. */
-void xa_windows_limit(struct xa_windows *windows, size_t limit);
-
 /* See xa_fold(). Folding events also widens the profile's time to cover the windows. */
 bool xa_windows_fold(const struct xa_windows *windows, struct xa_store *store,
                      struct xa_profile *to, enum xa_measure measure, int sign,
                      struct xa_fault *fault);
 
-/* Says in the profile's comments how many windows it covers, and how many it does not. */
-void xa_windows_describe(size_t count, size_t left_out, struct xa_profile *profile);
+/* What a sum rests on, for its comments to say. Start from {0}. */
+struct xa_coverage {
+  size_t count, left_out, with_losses;
+};
+
+void xa_coverage_add(struct xa_coverage *coverage, const struct xa_windows *windows);
+void xa_coverage_describe(const struct xa_coverage *coverage, struct xa_profile *profile);
+
+/* Both at once. */
+void xa_windows_describe(const struct xa_windows *windows, struct xa_profile *profile);
 
 void xa_windows_free(struct xa_windows *windows);

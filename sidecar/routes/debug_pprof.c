@@ -150,7 +150,7 @@ static bool add_events(struct job *job) {
   }
   if (!job->seconds && has_range && !choose(job, &job->selection)) return false;
   const struct xa_windows *windows = job->seconds || has_range ? &job->chosen : &job->current;
-  xa_windows_describe(windows->count, windows->left_out, job->profile);
+  xa_windows_describe(windows, job->profile);
   if (windows->count == 0) {
     job->profile->duration_ns = job->seconds * XA_SECOND;
     job->profile->time_ns = xa_unix_ns() - job->profile->duration_ns;

@@ -81,6 +81,10 @@ Test(api, merging_sums_events_but_not_the_live_heap_and_says_what_it_left_out) {
   cr_expect_str_eq(types_of(some), "calls/count ");
   xt_expect_sum(some, 110, "calls");
   cr_expect_str_eq(xt_comment(some, "windows_left_out"), "1");
+
+  xt_upload_ok(server, .window = 3, .comment = "lost_calls=0");
+  xt_upload_ok(server, .window = 4, .comment = "lost_calls=7");
+  cr_expect_str_eq(xt_comment(xt_get_profile(server, "/api/merged"), "windows_with_losses"), "1");
   xt_stop_sidecar(server);
 }
 
