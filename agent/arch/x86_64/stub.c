@@ -130,8 +130,9 @@ void xa_arch_unwind_hook_stub(uintptr_t stub, struct xa_stub_frame *frame) {
 
 void xa_arch_unwind_count_stub(uintptr_t stub, struct xa_stub_frame *frame) {
   size_t offset = frame->pc - stub;
-  if ((offset > 0 && offset <= COUNT_POP) || offset == COUNT_MISSING)
+  if ((offset > 0 && offset <= COUNT_POP) || offset == COUNT_MISSING) {
     frame->sp += sizeof(uintptr_t);
+  }
   if (offset > COUNT_MISSING + 1) frame->sp += RED_ZONE;
   frame->pc = target_of((const uint8_t *)stub + COUNT_POP + 2) - SLED_SIZE;
 }

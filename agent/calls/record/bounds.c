@@ -65,7 +65,7 @@ bool xa_bounds_find(struct xa_recorder *self) {
     return true;
   }
   set_stack(self, (uintptr_t)pthread_self(), GUESSED_STACK);
-  self->ordinary_flags |= XA_CALL_CAREFUL;
+  self->ordinary_flags |= XA_CALL_CAREFUL | XA_CALL_ON_GUESSED_STACK;
   return false;
 }
 

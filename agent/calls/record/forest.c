@@ -11,13 +11,13 @@ enum { LEAST_SMALL_TREE = 16 * 1024 };
 static _Atomic size_t memory_limit;
 static _Atomic size_t bytes_in_trees;
 
-static void *allocate(size_t size) {
+static void *map_for_tree(size_t size) {
   void *block = xa_outside_map(size);
   if (block) XA_ADD(bytes_in_trees, size);
   return block;
 }
 
-static void release(void *block, size_t size) {
+static void unmap_for_tree(void *block, size_t size) {
   xa_outside_unmap(block, size);
   XA_ADD(bytes_in_trees, -size);
 }
@@ -26,12 +26,12 @@ static bool is_large(size_t tree_size) {
   return tree_size > XA_MAX(XA_PEEK(memory_limit) / SMALL_TREE, LEAST_SMALL_TREE);
 }
 
-static bool is_crowded(size_t tree_size) {
+static bool is_forest_crowded(size_t tree_size) {
   return is_large(tree_size) && XA_PEEK(bytes_in_trees) > XA_PEEK(memory_limit) / ALL_TREES;
 }
 
 void xa_forest_plant(struct xa_tree *tree) {
-  static const struct xa_tree_memory memory = {allocate, release, is_crowded};
+  static const struct xa_tree_memory memory = {map_for_tree, unmap_for_tree, is_forest_crowded};
   XA_POKE(memory_limit, xa_memory_limit());
   xa_tree_init(tree, &memory, xa_memory_limit() / ONE_TREE);
 }

@@ -13,12 +13,15 @@
 #define XA_DEEPEST_CALLS 1024
 
 enum xa_call_flag {
-  /* Its events, and those of its callees, take the slow path, and it has no witness. */
+  /* Its events, and those of its callees, take the slow path. */
   XA_CALL_CAREFUL = 1,
   XA_CALL_ON_OTHER_STACK = 2, /* A fiber's, or a signal stack. */
   XA_CALL_UNPLACED = 4,       /* It found no room in the tree: `node` is its caller's. */
   XA_CALL_INHERITED = 8,      /* It began in the parent process. */
   XA_CALL_BY_GCC_HOOK = 16,   /* `witness` is its call site. */
+  XA_CALL_ON_GUESSED_STACK = 32,
+
+  XA_CALL_WITHOUT_WITNESS = XA_CALL_ON_OTHER_STACK | XA_CALL_BY_GCC_HOOK | XA_CALL_ON_GUESSED_STACK,
 };
 
 /* Such a call keeps its hook site above its flags. */

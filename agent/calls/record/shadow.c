@@ -18,7 +18,7 @@ static void open_call(struct xa_recorder *self, uint32_t function, uintptr_t sp,
   call->function = function;
   call->flags = flags | self->ordinary_flags;
   if (!xa_is_on_own_stack(self, sp)) call->flags |= XA_CALL_CAREFUL | XA_CALL_ON_OTHER_STACK;
-  call->witness = call->flags & XA_CALL_CAREFUL ? witness : xa_arch_witness(sp);
+  call->witness = call->flags & XA_CALL_WITHOUT_WITNESS ? witness : xa_arch_witness(sp);
   if (xa_stack_place(self, call)) {
     XA_BUMP(call->node->calls, 1);
   } else {

@@ -44,7 +44,7 @@ static inline bool xa_call_is_orphan(const struct xa_call *call, uint32_t epoch)
 }
 
 static inline bool xa_call_is_witnessed(const struct xa_call *call) {
-  return (call->flags & XA_CALL_CAREFUL) || xa_arch_witness(call->sp) == call->witness;
+  return (call->flags & XA_CALL_WITHOUT_WITNESS) || xa_arch_witness(call->sp) == call->witness;
 }
 
 /* Gives `node` the time since the last event. */

@@ -59,8 +59,9 @@ void xa_shadow_sync(struct xa_recorder *self, uintptr_t sp) {
 
   xa_durations_catch_up(self);
   struct xa_tree *old_tree = move_to_new_tree(self);
-  if (old_tree || self->needs_replanting || (xa_stack_top(self)->flags & XA_CALL_UNPLACED))
+  if (old_tree || self->needs_replanting || (xa_stack_top(self)->flags & XA_CALL_UNPLACED)) {
     replant(self);
+  }
   self->needs_replanting = false;
   self->gate = epoch;
   if (!old_tree) return;
