@@ -23,22 +23,23 @@ struct watch {
   long sleeps;
 };
 
+/* Written after the calls, or the compiler would turn the last one into a loop. */
 static volatile unsigned long visits;
 
 static void right(int depth);
 
 FRAME static void left(int depth) {
-  visits += 1;
   if (depth == 0) return;
   left(depth - 1);
   right(depth - 1);
+  visits += 1;
 }
 
 FRAME static void right(int depth) {
-  visits += 2;
   if (depth == 0) return;
   left(depth - 1);
   right(depth - 1);
+  visits += 2;
 }
 
 FRAME static void serve(void) {
