@@ -40,14 +40,14 @@ static double time_one_round(void) {
 }
 
 /* tcmalloc gives a block that it samples a page of its own: the only sign that it is sampling. */
-static size_t count_padded_blocks(void) {
-  size_t padded = 0;
+static size_t count_page_aligned_blocks(void) {
+  size_t aligned = 0;
   for (size_t i = 0; i < pairs; i++) {
     void *block = malloc(BLOCK_BYTES);
-    padded += malloc_usable_size(block) >= 4096;
+    aligned += (uintptr_t)block % 4096 == 0;
     free(block);
   }
-  return padded;
+  return aligned;
 }
 
 static bool parse_count(const char *text, size_t *count) {
@@ -80,6 +80,7 @@ int main(int argc, char **argv) {
     double nanoseconds = time_one_round();
     best = XA_MIN(best, nanoseconds);
   }
-  printf("pair_ns=%.3f pairs=%zu padded=%zu\n", best, pairs * (ROUNDS + 1), count_padded_blocks());
+  printf("pair_ns=%.3f pairs=%zu aligned=%zu\n", best, pairs * (ROUNDS + 1),
+         count_page_aligned_blocks());
   return 0;
 }

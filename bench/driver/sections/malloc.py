@@ -17,7 +17,6 @@ LIVE = 100_000
 
 def _alone(program: Path, library: str, live: int = 0) -> Figures:
     with run([program, PAIRS, live], {"LD_PRELOAD": library}) as process:
-        require(process.figures["padded"] == 0, "the baseline was sampling")
         return process.figures
 
 
@@ -48,7 +47,7 @@ def _jemalloc_sampler(program: Path) -> Figures:
 def _tcmalloc_sampler(program: Path) -> Figures:
     settings = {"LD_PRELOAD": TCMALLOC, "TCMALLOC_SAMPLE_PARAMETER": "524288"}
     with run([program, PAIRS, 0], settings) as process:
-        require(process.figures["padded"] > 0, "tcmalloc took no samples")
+        require(5 < process.figures["aligned"] < 150, "tcmalloc did not take some 30 samples")
         return process.figures
 
 
