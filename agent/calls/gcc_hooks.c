@@ -5,16 +5,48 @@
 #include "agent/calls/record/meter.h"
 #include "agent/sleds/loader.h"
 
-enum { TABLE_BITS = 18, LONGEST_PROBE = 64 };
+enum { TABLE_BITS = 18, SHORTCUT_BITS = 16, LONGEST_PROBE = 64 };
 
 /* A hook called within so many bytes of a function's start is called by that function itself. */
 enum { SHORT_PROLOGUE = 48 };
 
 /* A little above the function's stack pointer, which on ARM is also that of a callee's sled. */
+#if __has_builtin(__builtin_sponentry) /* Where it exists, Clang's "CFA" is the frame pointer. */
+#define CALLERS_PLACE() ((uintptr_t)__builtin_sponentry() + 1)
+#else
 #define CALLERS_PLACE() ((uintptr_t)__builtin_dwarf_cfa() + 1)
+#endif
 
 /* Function ids, by their frames: an address would name another function after a dlclose. */
 static _Atomic uint32_t table[1 << TABLE_BITS];
+
+/* By address, for the functions of modules that are never unloaded. The first to come keeps a
+ * place, and `address` is set last. */
+static struct shortcut {
+  _Atomic uintptr_t address;
+  _Atomic uint32_t id;
+} shortcuts[1 << SHORTCUT_BITS];
+
+static size_t hash(uint64_t value, int bits) {
+  return (size_t)(value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits));
+}
+
+/* The loader lists the modules that came with the program, then itself, then those of dlopen. */
+static bool is_permanent(const struct xa_module *module) {
+  for (const struct link_map *map = _r_debug.r_map; map && map->l_addr != _r_debug.r_ldbase;
+       map = map->l_next) {
+    if ((uintptr_t)map->l_ld - module->start < module->end - module->start) return true;
+  }
+  return false;
+}
+
+static void offer_shortcut(const struct xa_module *module, uintptr_t address, uint32_t id) {
+  struct shortcut *shortcut = &shortcuts[hash(address, SHORTCUT_BITS)];
+  uint32_t none = 0;
+  if (module && is_permanent(module) && atomic_compare_exchange_strong(&shortcut->id, &none, id)) {
+    shortcut->address = address;
+  }
+}
 
 /* 0 without room, and until the governor has matched a new library's names against the globs. */
 static XA_NOINLINE uint32_t new_function(const struct xa_module *module, uintptr_t address) {
@@ -29,19 +61,10 @@ static XA_NOINLINE uint32_t new_function(const struct xa_module *module, uintptr
   return id;
 }
 
-static const struct xa_module *module_of(uintptr_t address) {
-  static _Atomic(const struct xa_module *) executable;
-  const struct xa_module *module = atomic_load_explicit(&executable, memory_order_acquire);
-  if (XA_LIKELY(module && address - module->start < module->end - module->start)) return module;
-  if (!module) atomic_store_explicit(&executable, xa_module_executable(), memory_order_release);
-  return xa_module_at(address);
-}
-
-/* 0 if it cannot have an id. */
-static uint32_t function_at(uintptr_t address) {
-  const struct xa_module *module = module_of(address);
+static XA_NOINLINE uint32_t find_or_add(uintptr_t address) {
+  const struct xa_module *module = xa_module_at(address);
   xa_frame frame = xa_frame_in(module, address);
-  size_t first = (size_t)(frame * UINT64_C(0x9e3779b97f4a7c15) >> (64 - TABLE_BITS));
+  size_t first = hash(frame, TABLE_BITS);
   uint32_t added = 0;
   for (size_t i = 0; i < LONGEST_PROBE; i++) {
     _Atomic uint32_t *place = &table[(first + i) % XA_LENGTH(table)];
@@ -49,7 +72,11 @@ static uint32_t function_at(uintptr_t address) {
     uint32_t id = atomic_load_explicit(place, memory_order_acquire);
     if (XA_UNLIKELY(!id)) {
       if (!added) added = new_function(module, address);
-      if (!added || atomic_compare_exchange_strong(place, &id, added)) return added;
+      if (!added) return 0;
+      if (atomic_compare_exchange_strong(place, &id, added)) {
+        offer_shortcut(module, address, added);
+        return added;
+      }
     }
     if (xa_function(id)->frame != frame) continue;
     if (added) XA_POKE(xa_function(added)->state, XA_OFF); /* Another thread was first. */
@@ -58,8 +85,16 @@ static uint32_t function_at(uintptr_t address) {
   return 0;
 }
 
+/* 0 if it cannot have an id. */
+XA_ALWAYS_INLINE uint32_t function_at(uintptr_t address) {
+  const struct shortcut *shortcut = &shortcuts[hash(address, SHORTCUT_BITS)];
+  /* Acquire: the id, and its record, came first. */
+  bool is_known = atomic_load_explicit(&shortcut->address, memory_order_acquire) == address;
+  return XA_LIKELY(is_known) ? XA_PEEK(shortcut->id) : find_or_add(address);
+}
+
 static XA_NOINLINE void note_missed(uintptr_t address) {
-  bool is_unknown = xa_sleds_rule(module_of(address), address) == XA_RULE_ABSENT;
+  bool is_unknown = xa_sleds_rule(xa_module_at(address), address) == XA_RULE_ABSENT;
   if (!is_unknown) XA_ADD(xa_call_losses.calls, 1);
 }
 

@@ -1,4 +1,5 @@
 /* What -finstrument-functions adds to a call: the best of many short batches, in nanoseconds. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -6,8 +7,6 @@
 #define UNHOOKED __attribute__((no_instrument_function, noinline)) static
 
 enum { BATCHES = 500, CALLS = 5000 };
-
-void in_library(void);
 
 UNHOOKED void plain(void) {
   __asm__ volatile("");
@@ -35,9 +34,12 @@ UNHOOKED double best_ns(void (*volatile function)(void)) {
   return best;
 }
 
-int main(void) {
-  double base = best_ns(plain), program = best_ns(in_program), library = best_ns(in_library);
-  printf("plain %.1f ns, in the program %.1f ns (%.0f x), in a library %.1f ns (%.0f x)\n", base,
-         program, program / base, library, library / base);
+int main(int argc, char **argv) {
+  void *plugin = argc == 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
+  if (!plugin) return 2;
+  double base = best_ns(plain), linked = best_ns(in_program);
+  double opened = best_ns((void (*)(void))dlsym(plugin, "in_library"));
+  printf("plain %.1f ns, in the program %.1f ns (%.0f x), opened by dlopen %.1f ns (%.0f x)\n",
+         base, linked, linked / base, opened, opened / base);
   return 0;
 }

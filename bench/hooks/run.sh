@@ -7,7 +7,7 @@ trap 'rm -r "$PROFILING_OUTPUT_DIR"' EXIT
 
 measure() {
   printf '%-8s' "$1"
-  env "$2" bench/hooks/hook_cost
+  env "$2" bench/hooks/hook_cost bench/hooks/library.so
 }
 
 measure off PROFILING_ENABLED=false

@@ -37,6 +37,7 @@ Test(hooks, recover_from_longjmp) {
     struct xt_profiles *profiles = profile(*build, TIME_ALL, XT_LIST("jumps"));
     xt_expect_sum(profiles, 2000, "calls", .stack = "main;jumps;jump_a");
     xt_expect_sum(profiles, 1000, "calls", .stack = "main;jumps;jump_b");
+    if (!xt_emulated()) xt_expect_sum(profiles, 1, "calls", .stack = "main;jumps;with_large_frame");
     xt_expect_sum(profiles, 0, "latency-samples", .glob = "jump_?");
     xt_expect_sum(profiles, 3, "latency-samples", .function = "descend");
     xt_expect_at_least(profiles, 19 * XA_MILLISECOND, "slow-calls",

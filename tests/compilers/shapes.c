@@ -68,12 +68,19 @@ APART static void descend(int depth) {
   sink++;
 }
 
+APART static void with_large_frame(void) {
+  volatile char bytes[500];
+  bytes[sink & 1] = 0;
+  sink += bytes[sink & 1];
+}
+
 APART static void jumps(void) {
   static void (*volatile const table[])(void) = {jump_a, jump_a, jump_b};
+  descend(0);
   for (volatile int i = 0; i < 3000; i++) {
     if (!setjmp(escape)) table[i % 3]();
   }
-  descend(0);
+  with_large_frame();
 }
 
 APART static void *spin(void *unused) {

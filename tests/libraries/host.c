@@ -11,6 +11,8 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+enum { PAGE = 4096 };
+
 static void *library;
 static long events_by_object[256];
 
@@ -39,24 +41,25 @@ static void open_library(const char *path) {
 }
 
 /* Keeps the next library from landing where this one was. */
-static char *close_and_occupy(size_t size) {
-  void *start = base();
+static void close_and_occupy(void *page) {
   dlclose(library);
-  char *pages = mmap(start, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages != start) errx(1, "the library's place is taken");
-  return pages;
+  if (mmap(page, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != page) {
+    errx(1, "the library's place is taken");
+  }
 }
 
 /* The code's old place holds data now, which looks just like the code. */
 static void close_and_watch(void) {
-  static char copy[3 * 4096];
-  memcpy(copy, base(), sizeof copy);
-  char *pages = close_and_occupy(sizeof copy);
-  memcpy(pages, copy, sizeof copy);
+  static char copy[PAGE];
+  char *page = find(library, "run");
+  page -= (uintptr_t)page % PAGE;
+  memcpy(copy, page, PAGE);
+  close_and_occupy(page);
+  memcpy(page, copy, PAGE);
   call_agent("__xray_patch");
   call_agent("__xray_unpatch");
-  puts(memcmp(pages, copy, sizeof copy) == 0 ? "untouched" : "overwritten");
-  pages[sizeof copy / 2]++; /* Still writable. */
+  puts(memcmp(page, copy, PAGE) == 0 ? "untouched" : "overwritten");
+  page[0]++; /* Still writable. */
 }
 
 static void probe_until_told(void) {
@@ -84,7 +87,7 @@ static void take_step(const char *step) {
 #define ON(word) if (strncmp(step, word, strlen(word)) == 0)
   ON("open") open_library(argument);
   ON("close") dlclose(library);
-  ON("displace") close_and_occupy(4096);
+  ON("displace") close_and_occupy(base());
   ON("watch") close_and_watch();
   ON("run") call("run", atol(argument));
   ON("leak") call("leak", atol(argument));

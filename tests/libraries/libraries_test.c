@@ -82,8 +82,9 @@ Test(libraries, another_at_the_same_address_keeps_its_own_names) {
 }
 
 Test(libraries, nothing_is_written_where_one_was) {
-  struct xt_run *run = play("host", XT_LIST(OPEN("apple.so"), "look", "run 1", "watch"));
-  cr_expect_str_eq(run->out, "untouched\n");
+  struct xt_run *run =
+      play("host", XT_LIST(OPEN("apple.so"), "look", "call __xray_patch", "watch"));
+  cr_expect_str_eq(run->out, "__xray_patch: 1\nuntouched\n");
 }
 
 Test(libraries, many_loads_at_new_addresses_take_no_more_functions) {

@@ -32,10 +32,20 @@ TRACED [[clang::xray_always_instrument, clang::xray_log_args(1)]] void logged(lo
   sink = static_cast<int>(value);
 }
 
-TRACED void emit(const char *text, unsigned size) {
+/* Both take their arguments in the event's own order: Clang loses one that it has to swap. */
+TRACED void custom(const char *text, size_t size) {
   __xray_customevent(text, size);
-  __xray_typedevent(7, text, size - 1);
   sink = 4;
+}
+
+TRACED void typed(size_t type, const char *text, size_t size) {
+  __xray_typedevent(type, text, size);
+  sink = 4;
+}
+
+UNTRACED void emit(const char *text, size_t size) {
+  custom(text, size);
+  typed(7, text, size - 1);
 }
 
 static const struct {
@@ -43,7 +53,7 @@ static const struct {
   uintptr_t address;
 } functions[] = {
 #define FUNCTION(name) {#name, reinterpret_cast<uintptr_t>(name)}
-    FUNCTION(leaf), FUNCTION(branch), FUNCTION(tail), FUNCTION(logged), FUNCTION(emit)};
+    FUNCTION(leaf), FUNCTION(branch), FUNCTION(tail), FUNCTION(logged)};
 
 UNTRACED const char *name_of(int32_t id) {
   for (const auto &function : functions) {

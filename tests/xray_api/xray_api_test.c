@@ -56,10 +56,8 @@ Test(as_stock, passes_the_first_argument) {
                   "logged:3 logged:1 =1 logged:3(6) logged:1 leaf:0 leaf:1 =1 logged:3 logged:1 ");
 }
 
-/* Clang 19 marks a tail call as such on x86-64 alone. */
 Test(as_stock, reports_a_tail_call) {
-  expect_as_stock("tail_call", TIME_ALL,
-                  xt_format("tail:0 tail:%d leaf:0 leaf:1 ", xt_emulated() ? 1 : 2));
+  expect_as_stock("tail_call", TIME_ALL, "tail:0 tail:2 leaf:0 leaf:1 ");
 }
 
 Test(as_stock, delivers_custom_and_typed_events) {
