@@ -202,7 +202,10 @@ void xa_sleds_refresh(xa_file_worker *with_files) {
   if (!waiting) return;
 
   if (!with_files) {
+    int cancel_state; /* A thread cancelled here, inside dlopen, would keep the loader's lock. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     examine_objects(NULL);
+    pthread_setcancelstate(cancel_state, NULL);
   } else if (!with_files(examine_objects, NULL)) {
     return;
   }
