@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #define XA_ARCH_AREA_HEADER_SIZE 0
-#define XA_ARCH_HOOK_STUB_SIZE 40
+#define XA_ARCH_HOOK_STUB_SIZE 48
 #define XA_ARCH_COUNT_STUB_SIZE 72
 #define XA_ARCH_BRANCH_REACH (((uintptr_t)1 << 27) - 64)
 #define XA_ARCH_HAS_LONG_JUMPS 1

@@ -11,10 +11,11 @@ trampoline xa_trampoline_custom_event, xa_trampoline_typed_event;
 struct hook_stub {
   uint32_t push; /* Far: the gate. */
   uint32_t load, call;
-  uint32_t pop, resume; /* Far: ldr x30, host_pc; ret. */
+  uint32_t pop, resume; /* Far: ldr x30, far_return; ret. */
   xa_event event;
   uintptr_t host_pc; /* What unwinders are told. */
   trampoline *target;
+  uintptr_t far_return;
 };
 
 /* It adds by an exclusive pair, which a signal in between makes fail: the return from an exception
@@ -83,9 +84,9 @@ void xa_arch_write_hook_stub(const struct xa_sled_site *site) {
   };
   if (!xa_is_near(site)) {
     stub.push = xa_isa_branch(0, XA_WORD);
-    stub.pop = load_literal(X30, BETWEEN(hook_stub, pop, host_pc));
+    stub.pop = load_literal(X30, BETWEEN(hook_stub, pop, far_return));
     stub.resume = RET;
-    stub.host_pc = site->address + FAR_RETURN;
+    stub.far_return = site->address + FAR_RETURN;
   }
   xa_write_code(site->hook_stub, &stub, sizeof stub);
 }

@@ -26,19 +26,18 @@ struct hook_stub {
 };
 
 /* It adds by an exclusive pair, which a signal in between makes fail: the kernel clears the monitor
- * on its way back. A plain load and store would lose the handler's own calls. At an entry the
- * flags are dead. */
+ * on its way back. A plain load and store would lose the handler's own calls. */
 struct count_stub {
-  uint32_t push;
+  uint32_t push, save_flags;
   uint32_t thread_pointer, load_offset, load_pages, load_page, test_page, check_page, find_counter;
   uint32_t load, add, store, test_store, retry;
-  uint32_t pop, resume;
-  uint32_t pop_for_hook, to_hook;
+  uint32_t restore_flags, pop, resume;
+  uint32_t restore_flags_for_hook, pop_for_hook, to_hook;
   intptr_t pages_offset;
   uintptr_t sled_end;
 };
 
-enum { COUNT_FRAME = 3 * XA_WORD };
+enum { COUNT_FRAME = 4 * XA_WORD };
 
 #define BETWEEN(stub, from, to) \
   ((intptr_t)offsetof(struct stub, to) - (intptr_t)offsetof(struct stub, from))
@@ -91,26 +90,29 @@ void xa_arch_write_hook_stub(const struct xa_sled_site *site) {
 }
 
 void xa_arch_write_count_stub(const struct xa_sled_site *site, uint32_t counter) {
-  const uint32_t r0_to_r2 = 0x7;
+  const uint32_t r0_to_r3 = 0xf, flags_from_r3 = 0xe128f003; /* msr APSR_nzcvq, r3 */
   uint32_t page = counter / XA_COUNTERS_PER_PAGE, index = counter % XA_COUNTERS_PER_PAGE;
   struct count_stub stub = {
-      .push = 0xe92d0000 | r0_to_r2,
+      .push = 0xe92d0000 | r0_to_r3,
+      .save_flags = 0xe10f3000,     /* mrs r3, apsr */
       .thread_pointer = 0xee1d0f70, /* mrc p15, 0, r0, c13, c0, 3 */
       .load_offset = load_literal(R1, BETWEEN(count_stub, load_offset, pages_offset)),
       .load_pages = 0xe7900001,                 /* ldr r0, [r0, r1] */
       .load_page = 0xe5900000 | page * XA_WORD, /* ldr r0, [r0, #4 * page] */
       .test_page = 0xe3500000,                  /* cmp r0, #0 */
-      .check_page = BRANCH_IF(IF_EQUAL, count_stub, check_page, pop_for_hook),
+      .check_page = BRANCH_IF(IF_EQUAL, count_stub, check_page, restore_flags_for_hook),
       .find_counter = 0xe2800f00 | index, /* add r0, r0, #4 * index */
       .load = 0xe1901f9f,                 /* ldrex r1, [r0] */
       .add = 0xe2811001,                  /* add r1, r1, #1 */
       .store = 0xe1802f91,                /* strex r2, r1, [r0] */
       .test_store = 0xe3520000,           /* cmp r2, #0 */
       .retry = BRANCH_IF(IF_NOT_EQUAL, count_stub, retry, load),
-      .pop = POP | r0_to_r2,
+      .restore_flags = flags_from_r3,
+      .pop = POP | r0_to_r3,
       .resume = resume(site, site->count_stub + offsetof(struct count_stub, resume),
                        BETWEEN(count_stub, resume, sled_end)),
-      .pop_for_hook = POP | r0_to_r2,
+      .restore_flags_for_hook = flags_from_r3,
+      .pop_for_hook = POP | r0_to_r3,
       .to_hook = xa_isa_branch(site->count_stub + offsetof(struct count_stub, to_hook),
                                site->hook_stub + STUB_ENTRY),
       .pages_offset = xa_thread_local_offset((const void *)&xa_counter_pages),

@@ -1,0 +1,23 @@
+/* Calls an empty function between marks, for instructions.sh. With an argument it first waits until
+ * the function is counted. */
+#include "tests/arm/programs/sleds.h"
+
+enum { CALLS = 200 };
+
+SUBJECT static void subject(void) {
+  __asm__ volatile("");
+}
+
+BYSTANDER static void mark(void) {
+  __asm__ volatile("");
+}
+
+int main(int argc, char **argv) {
+  (void)argv;
+  while (argc > 1 && !is_counted(subject)) subject();
+  for (int i = 0; i < CALLS; i++) {
+    mark();
+    subject();
+  }
+  return 0;
+}
