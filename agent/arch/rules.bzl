@@ -4,7 +4,10 @@ HOOK_COPTS = [
     # Keeps the compiler from turning loops into calls of memset or memcpy.
     "-fno-builtin",
 ] + select({
-    "@platforms//cpu:armv7": ["-mno-implicit-float"],
+    "@platforms//cpu:armv7": [
+        "-mno-implicit-float",
+        "-mtp=cp15",  # Or each use of a thread-local variable is a call.
+    ],
     "@platforms//cpu:aarch64": [
         "-mgeneral-regs-only",
         "-mno-outline-atomics",

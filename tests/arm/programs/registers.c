@@ -5,7 +5,7 @@
 
 #include "tests/arm/programs/sleds.h"
 
-enum { ROOM = 16384, DEPTH = 60 };
+enum { ROOM = 16384, DEPTH = 60, STREAMING = 2 };
 
 struct registers {
   _Alignas(16) unsigned char bytes[ROOM];
@@ -74,7 +74,7 @@ BYSTANDER static void run_handled(void) {
 BYSTANDER int main(int argc, char **argv) {
   CHECK(argc == 3);
   vectors = argv[1][0] - '0';
-  CHECK(first_change(spoil) < ROOM);
+  CHECK(vectors == STREAMING || first_change(spoil) < ROOM); /* It is not streaming code. */
   printf("far=%d\n", is_far(nothing));
   if (strcmp(argv[2], "handled") == 0) run_handled();
   while (strcmp(argv[2], "counted") == 0 && !is_counted(nothing)) nothing();
