@@ -57,11 +57,12 @@ Test(shapes, counts_stay_exact_from_timed_to_counted) {
 
 /* QEMU 7.2 faults when SVE reads the part of the loader's last page that lies beyond 4 KiB. */
 Test(shapes, pages_may_be_larger) {
-  const char *core = is_aarch64() ? "QEMU_CPU=cortex-a72" : "QEMU_CPU=cortex-a15";
+  if (!is_aarch64()) cr_skip_test("ARM32 has one size of page");
   for (int page = 16384; page <= 65536; page *= 4) {
-    struct xt_run *run = run_shapes("", "counted",
-                                    XT_LIST(SOON_COUNTED, core, xt_format("QEMU_PAGESIZE=%d", page),
-                                            "PROFILING_HEAP_LIVE_ENABLED=true"));
+    struct xt_run *run =
+        run_shapes("", "counted",
+                   XT_LIST(SOON_COUNTED, "QEMU_CPU=cortex-a72", xt_format("QEMU_PAGESIZE=%d", page),
+                           "PROFILING_HEAP_LIVE_ENABLED=true"));
     cr_expect_eq(printed(run, "page"), page);
     expect_counts(xt_profiles(run), printed(run, "rounds"), "calls", "");
   }
