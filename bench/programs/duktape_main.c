@@ -6,6 +6,9 @@
 
 #include "bench/programs/duktape.h"
 
+/* Missing from the builds without the agent. */
+int xray_agent_flush(void) __attribute__((weak));
+
 static const char workload[] = {
 #include "bench/programs/workload.inc"
 };
@@ -18,5 +21,6 @@ int main(int argc, char **argv) {
   duk_call(context, 1);
   printf("checksum %s\n", duk_to_string(context, -1));
   duk_destroy_heap(context);
+  if (xray_agent_flush) xray_agent_flush(); /* Under QEMU, the 2 s that exit waits are too few. */
   return 0;
 }
