@@ -1,8 +1,10 @@
 /* Calls an empty function between marks, for instructions.sh. With an argument it first waits until
  * the function is counted. */
+#include <unistd.h>
+
 #include "tests/arm/programs/sleds.h"
 
-enum { CALLS = 200 };
+enum { CALLS = 50 };
 
 SUBJECT static void subject(void) {
   __asm__ volatile("");
@@ -19,5 +21,5 @@ int main(int argc, char **argv) {
     mark();
     subject();
   }
-  return 0;
+  _exit(0); /* Without the profile, which is slow to make under a trace. */
 }

@@ -14,18 +14,19 @@ trap 'rm -rf "$scratch"' EXIT
 # The commonest number of instructions from one mark to the next, less the 6 that a build without
 # sleds runs too: a call and a return each for the mark and the subject, and the loop's 2.
 count() {
-  local program=$1 setting=$2
-  shift 2
-  rm -f "$scratch"/trace.*
+  local state=$1 program=$2 setting=$3 traces=$scratch/$1.$2
+  shift 3
   env "$setting" PROFILING_OUTPUT_DIR="$scratch" "qemu-${cpu%hf}" -L "$sysroot" -singlestep \
-    -d exec,nochain,tid -D "$scratch/trace.%d" "bazel-bin/bench/arm/$program" "$@"
-  awk '$NF == "mark" { seen[NR - last]++; last = NR }
-       END { for (gap in seen) if (seen[gap] > most) { most = seen[gap]; best = gap }
-             print best - 6 }' "$scratch"/trace.*
+    -d exec,nochain,tid -D "$traces.%d" "bazel-bin/bench/arm/$program" "$@"
+  awk -v name="$state, $program" '
+    $NF == "mark" { seen[NR - last]++; last = NR }
+    END { for (gap in seen) if (seen[gap] > most) { most = seen[gap]; best = gap }
+          print name ": " best - 6 }' "$traces".*
 }
 
-echo "off: $(count near PROFILING_ENABLED=false)"
+count off near PROFILING_ENABLED=false &
 for program in near far; do
-  echo "$program, counted: $(count "$program" PROFILING_OVERHEAD_BUDGET=0.001 counted)"
-  echo "$program, timed: $(count "$program" PROFILING_OVERHEAD_BUDGET=off)"
+  count counted "$program" PROFILING_OVERHEAD_BUDGET=0 wait &
+  count timed "$program" PROFILING_OVERHEAD_BUDGET=off &
 done
+wait
