@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/time.h>
 #include <time.h>
+#include <xray_agent.h>
 
 #include "tests/arm/programs/sleds.h"
 
@@ -34,6 +35,7 @@ int main(int argc, char **argv) {
   setitimer(ITIMER_REAL, &(struct itimerval){{.tv_usec = 1000}, {.tv_usec = 1000}}, NULL);
   for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;) calls += call_many();
   signal(SIGALRM, SIG_IGN);
+  CHECK(xray_agent_flush() == 0); /* One step at a time, the 2 s that exit waits are too few. */
   printf("calls=%ld\nsignals=%ld\n", calls + calls_by_handler, calls_by_handler);
   return 0;
 }
