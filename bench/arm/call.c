@@ -1,5 +1,4 @@
-/* Calls an empty function between marks, for instructions.sh. With an argument it first waits until
- * the function is counted. */
+/* Calls an empty function between marks, for instructions.sh. */
 #include <unistd.h>
 
 #include "tests/arm/programs/sleds.h"
@@ -14,9 +13,7 @@ BYSTANDER static void mark(void) {
   __asm__ volatile("");
 }
 
-int main(int argc, char **argv) {
-  (void)argv;
-  while (argc > 1 && !is_counted(subject)) subject();
+int main(void) {
   for (int i = 0; i < CALLS; i++) {
     mark();
     subject();

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Counts the instructions that sleds add to one call, from QEMU's trace of each that it runs.
+# Counts the instructions that sleds add to one timed call, from QEMU's trace of each that it runs.
 #
 #   bench/arm/instructions.sh aarch64|armhf
 set -euo pipefail
@@ -15,9 +15,8 @@ trap 'rm -rf "$scratch"' EXIT
 # sleds runs too: a call and a return each for the mark and the subject, and the loop's 2.
 count() {
   local state=$1 program=$2 setting=$3 traces=$scratch/$1.$2
-  shift 3
   env "$setting" PROFILING_OUTPUT_DIR="$scratch" "qemu-${cpu%hf}" -L "$sysroot" -singlestep \
-    -d exec,nochain,tid -D "$traces.%d" "bazel-bin/bench/arm/$program" "$@"
+    -d exec,nochain,tid -D "$traces.%d" "bazel-bin/bench/arm/$program"
   awk -v name="$state, $program" '
     $NF == "mark" { seen[NR - last]++; last = NR }
     END { for (gap in seen) if (seen[gap] > most) { most = seen[gap]; best = gap }
@@ -26,7 +25,6 @@ count() {
 
 count off near PROFILING_ENABLED=false &
 for program in near far; do
-  count counted "$program" PROFILING_OVERHEAD_BUDGET=0 wait &
   count timed "$program" PROFILING_OVERHEAD_BUDGET=off &
 done
 wait
