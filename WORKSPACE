@@ -7,9 +7,11 @@ load("//toolchain:sysroot.bzl", "sysroot")
     name = name,
     path = "toolchain/stubs/" + name,
 ) for name in [
+    "bazel_skylib",
     "remote_coverage_tools",
     "rules_cc",
     "rules_java",
+    "rules_python",
 ]]
 
 [sysroot(
