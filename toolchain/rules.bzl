@@ -14,9 +14,9 @@ def _copts():
     if native.repository_name() == "@":
         return COPTS
 
-    # In another workspace: its compiler's new warnings must not stop its build, and its debug
-    # builds must not get a slow agent.
-    return COPTS + ["-w", "-O2"]
+    # In another workspace: its compiler's new warnings must not stop its build, and flags that are
+    # meant for its own code must not give it an agent that is slow, or that profiles itself.
+    return COPTS + ["-w", "-O2", "-fno-lto", "-fno-xray-instrument"]
 
 def c_library(name, copts = [], **kwargs):
     native.cc_library(name = name, copts = _copts() + copts, linkstatic = True, **kwargs)

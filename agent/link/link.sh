@@ -2,7 +2,9 @@
 # Links the agent's objects into the shared library and the archive. products.bzl sets the variables.
 set -euo pipefail
 
-read -ra flags <<<"${FLAGS:?} -fuse-ld=lld"
+# Any lld will do, and another workspace's Clang may have none of its own.
+lld=$(command -v "$("${CC:?}" -print-prog-name=ld.lld)" /usr/bin/ld.lld-* | head -n 1) || true
+read -ra flags <<<"${FLAGS:?} -fuse-ld=lld --ld-path=${lld:?lld is not installed}"
 read -ra objects <<<"${OBJECTS:?}"
 read -ra folded <<<"$FOLDED_LIBRARIES"
 read -ra needed <<<"$NEEDED_LIBRARIES"

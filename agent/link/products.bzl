@@ -8,6 +8,8 @@ NEEDED_LIBRARIES = ["-lz", "-lm", "-ldl", "-lpthread", "-lrt"]
 
 def _linker(ctx):
     toolchain = find_cpp_toolchain(ctx)
+    if toolchain.compiler != "clang" and toolchain.compiler_executable.endswith("gcc"):
+        fail("xray-agent must be compiled by Clang. For the toolchain that Bazel detects, set CC=clang-19.")
     features = cc_common.configure_features(
         ctx = ctx,
         cc_toolchain = toolchain,
