@@ -15,8 +15,8 @@ packages_for() {
       ;;
     test)
       echo libcriterion-dev qemu-user clang-14 clang-16 libclang-rt-19-dev libstdc++-12-dev \
-        binutils g++ pkg-config libjemalloc-dev libmimalloc-dev libgoogle-perftools-dev \
-        curl openssl libssl-dev libseccomp-dev golang-go groff-base zsh protobuf-compiler jq
+        binutils gcc pkg-config libjemalloc-dev libmimalloc-dev libgoogle-perftools-dev \
+        curl openssl libseccomp-dev golang-go groff-base zsh protobuf-compiler jq
       echo cmake make dpkg-dev duktape-dev nlohmann-json3-dev
       ;;
     lint)
