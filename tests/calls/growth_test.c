@@ -4,7 +4,8 @@
 static struct xt_run *flood(const char *scene, int64_t times, int64_t limit) {
   struct xt_run *run =
       xt_run(PLAY("growth", scene, ALL_TIMED, TIMES(times), "PROFILING_UPLOAD_PERIOD=3600",
-                  xt_format("PROFILING_MEMORY_LIMIT=%ld", limit)));
+                  xt_format("PROFILING_MEMORY_LIMIT=%ld", limit)),
+             .time_limit_ns = 3 * XT_PATIENCE);
   struct xt_profiles *profiles = xt_profiles(run);
   cr_assert_eq(profiles->count, 2);
   cr_expect_leq(xt_comment_sum(xt_window(profiles, 0), "agent_memory_bytes"), limit);

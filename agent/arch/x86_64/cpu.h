@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/macros.h"
+
 #define XA_ARCH_AREA_HEADER_SIZE 64
 #define XA_ARCH_HOOK_STUB_SIZE 32
 #define XA_ARCH_COUNT_STUB_SIZE 64
@@ -17,6 +19,6 @@ static inline uint64_t xa_arch_ticks(void) {
 }
 
 /* The call's return address. */
-static inline uintptr_t xa_arch_witness(uintptr_t sp) {
+XA_ALWAYS_INLINE uintptr_t xa_arch_witness(uintptr_t sp) {
   return *(const volatile uintptr_t *)sp;
 }

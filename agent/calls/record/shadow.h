@@ -43,7 +43,9 @@ static inline bool xa_call_is_orphan(const struct xa_call *call, uint32_t epoch)
   return (int32_t)(XA_PEEK(xa_function(call->function)->untimed_at) - epoch) > 0;
 }
 
-static inline bool xa_call_is_witnessed(const struct xa_call *call) {
+/* Always inlined, so that the reader's racy look at another thread's stack stays hidden from TSan.
+ */
+XA_ALWAYS_INLINE bool xa_call_is_witnessed(const struct xa_call *call) {
   return (call->flags & XA_CALL_WITHOUT_WITNESS) || xa_arch_witness(call->sp) == call->witness;
 }
 

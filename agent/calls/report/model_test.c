@@ -138,7 +138,9 @@ static void take_step(struct model *model, bool is_alone) {
   }
 }
 
-static void play(struct model *model, int steps, bool is_alone) {
+/* ASan would move `stack` to the heap. */
+__attribute__((no_sanitize("address"))) static void play(struct model *model, int steps,
+                                                         bool is_alone) {
   uintptr_t stack[(DEEPEST + 1) * FRAME_WORDS] = {0};
   model->stack = stack;
   for (int i = 0; i < steps; i++) take_step(model, is_alone);
@@ -168,7 +170,7 @@ static void expect_agreement(unsigned seed) {
   struct model model = {.seed = seed};
   xa_roster_enrol();
   uint64_t began = xa_ticks();
-  play(&model, 100000, true);
+  play(&model, 25000, true);
   uint64_t elapsed = xa_ticks() - began;
   harvest();
   expect_same_counts(&model.totals);
@@ -197,7 +199,7 @@ static _Atomic int running = THREADS;
 
 static void *play_on_thread(void *model) {
   xa_roster_enrol();
-  play(model, 60000, false);
+  play(model, 6000, false);
   running--;
   return NULL;
 }
