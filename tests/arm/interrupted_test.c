@@ -13,7 +13,9 @@ static void expect_exact_and_whole(const char *build, const char *mode, const ch
   /* Whatever is under the loop is there by way of main. */
   xt_expect_sum(profiles, xt_sum(profiles, "cpu-samples", .under = "subject"), "cpu-samples",
                 .glob = "*main;*subject*");
-  xt_expect_sum(profiles, 0, "cpu-samples", .glob = "*truncated*");
+  /* ARM32's tables do not describe prologues and epilogues, and much of its libc has none. */
+  int64_t most_cut = is_aarch64() ? 0 : xt_sum(profiles, "cpu-samples") / 2;
+  xt_expect_between(profiles, 0, most_cut, "cpu-samples", .glob = "*truncated*");
 }
 
 Test(interrupted, counting_near) {
