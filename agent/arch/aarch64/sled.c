@@ -76,9 +76,14 @@ static uintptr_t target_of(const uint32_t *instruction) {
   return is_tbz ? pc + (uintptr_t)(signed_field(word, 5, 14) * XA_WORD) : 0;
 }
 
-/* A br, unless it ends `ldrb or ldrh; add; br`, the way through a short table. */
+/* A br soon after an indexed ldrsw: a switch, through a table of words. Other brs are tail calls,
+ * or belong to whatever follows the function. */
 static bool may_jump_anywhere(const uint32_t *instruction) {
-  return (*instruction & 0xfffffc1f) == 0xd61f0000 && (instruction[-2] & 0xbfe00c00) != 0x38600800;
+  if ((*instruction & 0xfffffc1f) != 0xd61f0000) return false;
+  for (int back = 1; back <= XA_ARCH_SLED_SIZE / XA_WORD; back++) {
+    if ((instruction[-back] & 0xffe00c00) == 0xb8a00800) return true;
+  }
+  return false;
 }
 
 static bool is_prologue(uint32_t word) {

@@ -63,12 +63,12 @@ struct xa_sled_layout xa_isa_layout(const struct xa_sled_site *site) {
   };
 }
 
-/* A switch loads pc from its table, adds to it, or moves to it; a computed goto uses bx. */
+/* A switch loads pc from its table, adds to it, or moves to it. */
 static bool may_jump_anywhere(uint32_t word) {
   bool is_load = (word & 0x0e50f000) == 0x0610f000;
   bool is_add = (word & 0x0ff0f000) == 0x0080f000;
-  bool is_mov_or_bx = (word & 0x0ffffff0) == 0x01a0f000 || (word & 0x0ffffff0) == 0x012fff10;
-  return is_load || is_add || (is_mov_or_bx && (word & 0xf) != LR);
+  bool is_mov = (word & 0x0ffffff0) == 0x01a0f000;
+  return is_load || is_add || (is_mov && (word & 0xf) != LR);
 }
 
 static bool is_call(uint32_t word) {

@@ -37,21 +37,21 @@
         .size \name, . - \name
 .endm
 
-/* Called by a stub. The host's pc is a word of the stub, and takes r12's column. */
+/* Called by a stub. The host's pc is a word of the stub, and has a column of its own. */
 .macro from_stub name, hook
 begin \name
         .save {r12, lr}
         .cfi_signal_frame
-        .cfi_return_column r12
+        .cfi_return_column pc
         .cfi_def_cfa_offset STUB_FRAME
         .cfi_offset lr, STUB_FRAME_LR - STUB_FRAME
-        .cfi_escape DW_CFA_expression, 12, 2, DW_OP_breg_lr, HOST_PC_AFTER_RETURN
+        .cfi_escape DW_CFA_expression, 15, 2, DW_OP_breg_lr, HOST_PC_AFTER_RETURN
         push {r0-r4, lr}
         .pad #4
         .save {r0-r4}
         .cfi_adjust_cfa_offset SAVED
         .cfi_rel_offset r4, 16
-        .cfi_escape DW_CFA_expression, 12, 5, DW_OP_breg_sp, SAVED - 4, DW_OP_deref, \
+        .cfi_escape DW_CFA_expression, 15, 5, DW_OP_breg_sp, SAVED - 4, DW_OP_deref, \
                 DW_OP_plus_uconst, HOST_PC_AFTER_RETURN
         mrs r4, apsr
         mov r2, r0
