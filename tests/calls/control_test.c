@@ -9,7 +9,10 @@ Test(control, a_million_throws) {
   xt_expect_sum(profiles, count - with_cleanup, "calls", .stack = "main;throws;thrower");
   xt_expect_sum(profiles, with_cleanup, "calls", .stack = "main;throws;middle;thrower");
   expect_exact_calls(profiles, count, "thrower");
-  xt_expect_sum(profiles, with_cleanup, "calls", .stack = "main;throws;middle;leaf");
+  /* The destructor has no sleds, and on ARM only the stack pointer tells that `thrower` is over. */
+  xt_expect_sum(
+      profiles, with_cleanup, "calls",
+      .stack = xt_emulated() ? "main;throws;middle;thrower;leaf" : "main;throws;middle;leaf");
   expect_only_stack(profiles, 1, "afterwards", "main;throws");
   xt_expect_sum(profiles, 0, "latency-samples", .function = "thrower");
   xt_expect_sum(profiles, 0, "latency-samples", .function = "middle");
