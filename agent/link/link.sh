@@ -23,8 +23,8 @@ tool() {
 [[ $FLAGS == *-fsanitize* ]] || defined=-Wl,-z,defs
 
 # now: no lazy binding from a sled or a signal handler. nodelete: our threads outlive dlclose.
-"$CC" "${flags[@]}" -shared -o "$SHARED" "${objects[@]}" "${folded[@]}" \
-  -Wl,--as-needed "${needed[@]}" ${defined:+"$defined"} \
+"$CC" "${flags[@]}" -shared -o "$SHARED" "${objects[@]}" -Wl,-Bstatic "${folded[@]}" \
+  -Wl,-Bdynamic,--as-needed "${needed[@]}" ${defined:+"$defined"} \
   -Wl,-soname,"$(basename "$SHARED")" -Wl,-z,now,-z,relro,-z,nodelete,-z,noexecstack \
   -Wl,--gc-sections,--exclude-libs,ALL,--version-script,"$VERSION_SCRIPT"
 

@@ -4,7 +4,7 @@ load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain")
 
 # The host shares these with the agent. Any other system library is folded in, and hidden.
-NEEDED_LIBRARIES = ["-lz", "-lm", "-ldl", "-lpthread", "-lrt"]
+NEEDED_LIBRARIES = ["-lm", "-ldl", "-lpthread", "-lrt"]
 
 def _linker(ctx):
     toolchain = find_cpp_toolchain(ctx)

@@ -112,7 +112,7 @@ Test(exports, the_library_binds_at_once_stays_loaded_and_needs_little) {
   xt_expect_contains(dynamic, "soname: [libxray_agent.so.1]");
   xt_expect_contains(dynamic, "NOW NODELETE");
   size_t allowed = 0;
-  for (const char *const *name = XT_LIST("[libc.", "[libm.", "[libz.", "[ld-"); *name; name++) {
+  for (const char *const *name = XT_LIST("[libc.", "[libm.", "[ld-"); *name; name++) {
     allowed += xt_count(dynamic, *name);
   }
   cr_expect_eq(xt_count(dynamic, "(NEEDED)"), allowed, "%s", dynamic);

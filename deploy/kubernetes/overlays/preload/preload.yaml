@@ -14,7 +14,6 @@ spec:
           command:
             - cp
             - /usr/local/lib/libxray_agent.so.1
-            - /lib/x86_64-linux-gnu/libz.so.1
             - /xray-agent/
           resources:
             limits:
@@ -31,9 +30,8 @@ spec:
       containers:
         - name: redis
           env:
-            # The agent needs zlib. If the image has its own, leave ours out: it would take its place.
             - name: LD_PRELOAD
-              value: /xray-agent/libxray_agent.so.1:/xray-agent/libz.so.1
+              value: /xray-agent/libxray_agent.so.1
             - name: PROFILING_OUTPUT_DIR
               value: /xray-agent/inbox
             - name: PROFILING_HEAP_LIVE_ENABLED
