@@ -1,6 +1,5 @@
 #include "agent/threads/lifecycle.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,6 +8,7 @@
 
 #include "agent/guard.h"
 #include "agent/runtime/features.h"
+#include "agent/threads/next.h"
 #include "agent/threads/records.h"
 
 enum role { STRANGER, HOST, ENDED, AGENT };
@@ -94,9 +94,8 @@ void xa_threads_adopt_new(struct xa_thread *record) {
 bool xa_threads_prepare(void (*on_end)(void)) {
   if (pthread_key_create(&end_key, on_destructor_round) != 0) return false;
   after_end = on_end;
-  if (dlsym(RTLD_DEFAULT, "__tsan_init")) destructor_rounds--;
-  glibc_thread_count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
-  dlerror(); /* The host must not find our failures there. */
+  if (xa_global_symbol("__tsan_init")) destructor_rounds--;
+  glibc_thread_count = xa_global_symbol("__nptl_nthreads");
   return true;
 }
 

@@ -8,7 +8,16 @@
 /* Weak, so that a program that defines the same name still links with the archive. */
 #define XA_WRAPPER XA_EXPORT __attribute__((weak))
 
-/* Looks `name` up unless `cache` has it. Keeps errno. */
+/* The definition of `name` that follows the agent's, or the one that the host uses; NULL if there
+ * is none. Both leave no trace in errno or the profile, and no error for dlerror(). But they clear
+ * one that is pending, so look everything up by the time that the constructors have run. */
+void *xa_next_symbol(const char *name);
+void *xa_global_symbol(const char *name);
+
+/* What a wrapper of libc's function `name` is to call. */
+void *xa_wrapped_symbol(const char *name) __attribute__((returns_nonnull));
+
+/* The same, unless `cache` has it. */
 void *xa_next(_Atomic(void *) *cache, const char *name);
 
 /* Declares what XA_NEXT(name) needs. The look-up is made as the library loads, because dlsym is

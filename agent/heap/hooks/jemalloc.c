@@ -9,9 +9,9 @@
 #include <string.h>
 
 #include "agent/heap/hooks/hook.h"
-#include "agent/heap/hooks/next.h"
 #include "agent/heap/recorder.h"
 #include "agent/heap/sampler.h"
+#include "agent/threads/next.h"
 
 enum { FLAGS_LOG_ALIGNMENT = 0x3f, FLAG_ZERO = 0x40 };
 

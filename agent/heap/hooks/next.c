@@ -1,13 +1,12 @@
 #include "agent/heap/hooks/next.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdalign.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
-#include "agent/guard.h"
+#include "agent/threads/next.h"
 
 /* Serves what dlsym allocates while it looks for malloc: nothing in today's glibc, but a little in
  * older ones and in tools that wrap it. Its bytes are never reused, so they are zero. */
@@ -17,47 +16,20 @@ static size_t arena_used;
 static enum { UNKNOWN, LOOKING, FOUND } state;
 static struct xa_allocator real;
 
-static void *look_up(void *scope, const char *name) {
-  int saved_errno = errno;
-  xa_guard_enter();
-  void *symbol = dlsym(scope, name);
-  /* NOLINTNEXTLINE(bugprone-unused-return-value): a success is what discards the error. */
-  if (!symbol) dlsym(RTLD_DEFAULT, "malloc");
-  xa_guard_leave();
-  errno = saved_errno;
-  return symbol;
-}
-
-void *xa_next_symbol(const char *name) {
-  return look_up(RTLD_NEXT, name);
-}
-
-void *xa_global_symbol(const char *name) {
-  return look_up(RTLD_DEFAULT, name);
-}
-
-/* Nothing follows an agent that was loaded after libc. */
-static void *find(const char *name) {
-  void *symbol = xa_next_symbol(name);
-  if (!symbol) symbol = xa_global_symbol(name);
-  __builtin_assume(symbol); /* libc has them all. */
-  return symbol;
-}
-
 /* False while the search is under way, further up this stack. */
 static bool find_allocator(void) {
   if (state != UNKNOWN) return state == FOUND;
   state = LOOKING;
   real = (struct xa_allocator){
-      .malloc = find("malloc"),
-      .free = find("free"),
-      .calloc = find("calloc"),
-      .realloc = find("realloc"),
-      .posix_memalign = find("posix_memalign"),
-      .aligned_alloc = find("aligned_alloc"),
-      .memalign = find("memalign"),
-      .valloc = find("valloc"),
-      .pvalloc = find("pvalloc"),
+      .malloc = xa_wrapped_symbol("malloc"),
+      .free = xa_wrapped_symbol("free"),
+      .calloc = xa_wrapped_symbol("calloc"),
+      .realloc = xa_wrapped_symbol("realloc"),
+      .posix_memalign = xa_wrapped_symbol("posix_memalign"),
+      .aligned_alloc = xa_wrapped_symbol("aligned_alloc"),
+      .memalign = xa_wrapped_symbol("memalign"),
+      .valloc = xa_wrapped_symbol("valloc"),
+      .pvalloc = xa_wrapped_symbol("pvalloc"),
   };
   struct xa_allocator early = xa_next_allocator;
   xa_next_allocator = real;

@@ -20,9 +20,3 @@ struct xa_allocator {
 /* Callable at any time: the first call finds the real functions. That is before a second thread
  * exists, since starting one allocates, so the table needs no atomics. */
 extern XA_HIDDEN struct xa_allocator xa_next_allocator;
-
-/* The definition of `name` that follows the agent's, or the one that the host uses; NULL if there
- * is none. Both leave no trace in errno or the profile, and no error for dlerror(). But they clear
- * one that is pending, so look everything up by the time that the constructors have run. */
-void *xa_next_symbol(const char *name);
-void *xa_global_symbol(const char *name);

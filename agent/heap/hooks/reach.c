@@ -3,9 +3,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "agent/heap/hooks/next.h"
 #include "agent/heap/sampler.h"
 #include "agent/modules/modules.h"
+#include "agent/threads/next.h"
 #include "base/log.h"
 
 #define OR_TURN_OFF ", or set PROFILING_ALLOCATION_ENABLED=false"

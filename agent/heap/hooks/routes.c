@@ -4,9 +4,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "agent/heap/hooks/next.h"
 #include "agent/heap/sampler.h"
 #include "agent/modules/modules.h"
+#include "agent/threads/next.h"
 
 enum { PROBE_BYTES = 64, LONGEST_NAME = 64 };
 
