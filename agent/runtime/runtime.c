@@ -1,5 +1,6 @@
 /* The agent's start, and the table of its features. */
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -67,9 +68,13 @@ bool xa_runtime_start(void) {
   static atomic_bool is_tried, is_on;
   if (!atomic_load(&is_tried) && !atomic_exchange(&is_tried, true)) {
     int saved_errno = errno;
+    /* Starting reads files. Inside dlopen, a cancellation there would leave the loader locked. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     xa_guard_enter();
     atomic_store(&is_on, start());
     xa_guard_leave();
+    pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
   }
   return atomic_load(&is_on);

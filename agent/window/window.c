@@ -19,6 +19,7 @@
 enum {
   SPARE_TYPE = XA_WINDOW_MAX_TYPES - 1, /* Takes the values of a type that could not be added. */
   MOST_LABELS = 16 + XA_LABELS_MAX_KEYS,
+  LONGEST_KEY = 64,
   LONGEST_NOTE = 1024,
   MOST_KINDS_OF_LOSS = 64,
 
@@ -180,13 +181,15 @@ bool xa_window_add(struct xa_window *window, const struct xa_window_sample *samp
   return add_leaf(window, sample) || fold(window, sample);
 }
 
-void xa_window_note(struct xa_window *window, const char *key, const char *format, ...) {
+bool xa_window_note(struct xa_window *window, const char *key, const char *format, ...) {
   char value[LONGEST_NOTE];
   va_list arguments;
   va_start(arguments, format);
   vsnprintf(value, sizeof value, format, arguments);
   va_end(arguments);
-  xa_profile_add_comment(window->profile, "%s=%s", key, value);
+  if (xa_profile_add_comment(window->profile, "%s=%s", key, value)) return true;
+  XA_WARN_ONCE("no memory for a profile's comment %s=%s: raise PROFILING_MEMORY_LIMIT", key, value);
+  return false;
 }
 
 static bool is_first_loss_of(const char *kind) {
@@ -203,7 +206,9 @@ static bool is_first_loss_of(const char *kind) {
 
 void xa_window_loss(struct xa_window *window, const char *kind, uint64_t count,
                     const char *advice) {
-  xa_profile_add_comment(window->profile, XA_KEY_LOST_PREFIX "%s=%" PRIu64, kind, count);
+  char key[LONGEST_KEY];
+  snprintf(key, sizeof key, XA_KEY_LOST_PREFIX "%s", kind);
+  xa_window_note(window, key, "%" PRIu64, count);
   if (count > 0 && advice && is_first_loss_of(kind)) {
     xa_log(XA_LOG_WARN, XA_KEY_LOST_PREFIX "%s=%" PRIu64 ": %s", kind, count, advice);
   }

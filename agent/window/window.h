@@ -44,7 +44,7 @@ uint32_t xa_window_marker(struct xa_window *window, const char *name);
 bool xa_window_add(struct xa_window *window, const struct xa_window_sample *sample);
 
 /* Adds the health comment `key=value`. */
-void xa_window_note(struct xa_window *window, const char *key, const char *format, ...)
+bool xa_window_note(struct xa_window *window, const char *key, const char *format, ...)
     XA_PRINTF(3, 4);
 
 /* Adds `lost_<kind>=count`. The first time that the count is not 0 it also warns, with `advice`. */

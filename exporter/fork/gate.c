@@ -15,32 +15,35 @@
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool installed;
 static bool forced; /* Written only while the child has one thread. */
-static XA_THREAD_LOCAL bool held_for_fork;
 
-static void before_fork(void) {
+/* Of the fork that this thread is making. */
+static XA_THREAD_LOCAL enum { NOT_TRIED, HELD, GIVEN_UP } closing;
+
+void xa_fork_gate_close(void) {
+  if (closing != NOT_TRIED || !atomic_load(&installed)) return;
   int saved_errno = errno;
   struct timespec deadline = xa_timespec(xa_unix_ns() + LONGEST_WAIT);
-  held_for_fork = pthread_mutex_timedlock(&gate, &deadline) == 0;
+  closing = pthread_mutex_timedlock(&gate, &deadline) == 0 ? HELD : GIVEN_UP;
   errno = saved_errno;
 }
 
 static void after_fork_in_parent(void) {
-  if (held_for_fork) pthread_mutex_unlock(&gate);
+  if (closing == HELD) pthread_mutex_unlock(&gate);
+  closing = NOT_TRIED;
 }
 
 static void after_fork_in_child(void) {
-  if (held_for_fork) {
-    pthread_mutex_unlock(&gate);
-  } else {
+  if (closing == GIVEN_UP) {
     forced = true;
     pthread_mutex_init(&gate, NULL);
   }
+  after_fork_in_parent();
 }
 
 void xa_fork_gate_install(void) {
   if (atomic_exchange(&installed, true)) return;
   xa_loader_lock_find();
-  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+  pthread_atfork(xa_fork_gate_close, after_fork_in_parent, after_fork_in_child);
 }
 
 void xa_fork_gate_enter(void) {

@@ -12,5 +12,8 @@ void xa_fork_gate_install(void);
 void xa_fork_gate_enter(void);
 void xa_fork_gate_leave(void);
 
+/* Every fork does this. A fork handler may do it earlier, before it takes locks of its own. */
+void xa_fork_gate_close(void);
+
 /* True in a child whose fork gave up waiting: what the gate guards cannot be trusted there. */
 bool xa_fork_gate_was_forced(void);

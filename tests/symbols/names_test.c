@@ -11,6 +11,7 @@
 #include "base/memory.h"
 #include "exporter/profile/profile.h"
 #include "exporter/symbols/debug_file.h"
+#include "exporter/symbols/dwarf/curfew.h"
 #include "exporter/symbols/symbolizer.h"
 #include "tests/support/scratch.h"
 #include "tests/symbols/sites.h"
@@ -178,6 +179,16 @@ Test(names, lines_that_missed_the_deadline_come_next_time) {
   cr_expect_str_eq(ask_directly(&symbolizer, &plugin, XA_NEVER).text, inlined_frames(&plugin));
   xa_cache_clear(&symbolizer.cache);
   cr_expect_eq(xa_memory_used(), used);
+}
+
+Test(names, after_the_curfew_there_are_names_but_no_lines) {
+  struct plugin plugin = load("compressed.so");
+  struct xa_symbolizer symbolizer = {.debug_root = XA_DEBUG_ROOT};
+  xa_dwarf_set_curfew(xa_monotonic_ns());
+  cr_expect_str_eq(ask_directly(&symbolizer, &plugin, XA_NEVER).text, "outer:0 ");
+  xa_dwarf_set_curfew(XA_NEVER);
+  cr_expect_str_eq(ask_directly(&symbolizer, &plugin, XA_NEVER).text, inlined_frames(&plugin));
+  xa_cache_clear(&symbolizer.cache);
 }
 
 Test(names, a_debug_file_is_found_by_build_id) {

@@ -10,6 +10,7 @@
 #include "agent/runtime/crew/fragile_fork.h"
 #include "agent/runtime/crew/futex.h"
 #include "agent/runtime/crew/governor.h"
+#include "agent/runtime/crew/loader_state.h"
 #include "agent/runtime/crew/lock.h"
 #include "agent/runtime/crew/log_relay.h"
 #include "agent/runtime/features.h"
@@ -18,6 +19,7 @@
 #include "agent/threads/lifecycle.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "exporter/fork/gate.h"
 
 /* A little under the two seconds that we promise. */
 #define EXIT_PATIENCE (1900 * XA_MILLISECOND)
@@ -38,6 +40,9 @@ static atomic_bool is_finishing;
 static xa_fork_condition *fork_condition;
 static bool threads_would_abort_child, threads_would_abort;
 
+/* See loader_state.h. Written only while a child has one thread. */
+static bool loader_is_stuck;
+
 static void warn_of_no_thread(int error) {
   XA_WARN_ONCE("cannot start a thread (%s): this process is not profiled until one can start",
                strerrordesc_np(error));
@@ -49,8 +54,21 @@ static bool start_exporter(void) {
   return !error;
 }
 
+/* The kernel also refuses a thread while the process is in exec, which deserves no warning. */
+static void start_exporter_from_governor(void) {
+  static int last_error;
+  int error = xa_worker_start(&xa_exporter);
+  if (error && last_error) warn_of_no_thread(error);
+  last_error = error;
+}
+
 static bool start_governor(void) {
   atomic_store(&is_dormant, false);
+  if (loader_is_stuck) {
+    /* The sleds stay as they are, as switching them takes the loader's lock. */
+    xa_pause_set(XA_PAUSE_NO_THREAD, true);
+    return false;
+  }
   int error = threads_would_abort ? ENOTSUP : xa_worker_start(&xa_governor);
   if (error && !threads_would_abort) warn_of_no_thread(error);
   xa_pause_set(XA_PAUSE_NO_THREAD, error != 0);
@@ -76,13 +94,14 @@ static int64_t do_chores(int64_t monotonic_ns) {
     xa_exporter_begin();
     atomic_store(&delay_end_ns, 0);
   }
-  if (!xa_worker_is_stopping(&xa_governor)) start_exporter();
+  if (!xa_worker_is_stopping(&xa_governor)) start_exporter_from_governor();
   return XA_NEVER;
 }
 
 bool xa_crew_prepare(const struct xa_settings *settings, void (*after_load)(void)) {
   start_delay_ns = settings->start_delay_ns;
   fork_condition = xa_fragile_fork_condition();
+  xa_loader_state_prepare();
   xa_workers_prepare();
   xa_governor_prepare(do_chores);
   if (!xa_exporter_prepare(settings, after_load)) return false;
@@ -179,9 +198,20 @@ void xa_crew_prepare_for_new_root(void) {
   }
 }
 
+bool xa_crew_may_use_tls(void) {
+  return !loader_is_stuck && xa_exporter_may_use_tls();
+}
+
 void xa_crew_finish(void) {
   int64_t now = xa_monotonic_ns();
   atomic_store(&is_finishing, true);
+  /* Not at the fork, as most children exec. */
+  if (loader_is_stuck) {
+    XA_WARN_ONCE(
+        "process %d was not profiled: it was forked while another thread was in dlopen, dlclose "
+        "or dl_iterate_phdr",
+        getpid());
+  }
   if (atomic_load(&is_dormant) && now >= atomic_load(&delay_end_ns)) {
     XA_WARN_ONCE(
         "nothing was profiled: after PROFILING_START_DELAY the agent starts when the program "
@@ -197,18 +227,31 @@ static void prepare_fragile_fork(void) {
   threads_would_abort_child = !fork_condition() || xa_threads_count_agent() > 0;
 }
 
-void xa_crew_before_fork(void) {
+static void release_after_fork(void) {
+  if (fork_condition) restart_both();
+  pthread_mutex_unlock(&lock);
+}
+
+bool xa_crew_before_fork(void) {
   pthread_mutex_lock(&lock);
   if (fork_condition) prepare_fragile_fork();
-  xa_governor_before_fork();
+  /* Before the other locks: whoever is inside may wait for the loader, and a constructor that holds
+   * the loader may want them. */
+  xa_fork_gate_close();
+  if (!xa_governor_before_fork() && xa_loader_is_held()) {
+    /* It waits for the loader, with the features' locks. The holder may be waiting for this fork.
+     */
+    release_after_fork();
+    return false;
+  }
   xa_pause_lock();
+  return true;
 }
 
 void xa_crew_after_fork_in_parent(void) {
   xa_pause_unlock();
   xa_governor_after_fork_in_parent();
-  if (fork_condition) restart_both();
-  pthread_mutex_unlock(&lock);
+  release_after_fork();
 }
 
 void xa_crew_after_fork_in_child(void) {
@@ -223,6 +266,7 @@ void xa_crew_after_fork_in_child(void) {
 }
 
 void xa_crew_start_in_child(void) {
+  loader_is_stuck |= xa_loader_was_left_busy();
   threads_would_abort |= threads_would_abort_child;
   if (threads_would_abort) {
     xa_log(XA_LOG_INFO, "not profiling this child: QEMU or a sanitizer lets it start no thread");

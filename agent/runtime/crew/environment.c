@@ -44,7 +44,8 @@ static char *search(char **variables, const char *name) {
 }
 
 static char *look_up(const char *name) {
-  if (xa_threads_is_agent()) return search(snapshot, name);
+  /* libcurl would keep that file's descriptor, which on any other thread is another file's. */
+  if (xa_threads_is_agent()) return strcmp(name, "SSLKEYLOGFILE") ? search(snapshot, name) : NULL;
   /* Allocators ask while they start, when dlsym would call them back. */
   __typeof__(&getenv) next = (__typeof__(&getenv))atomic_load(&next_getenv);
   return next ? next(name) : search(environ, name);

@@ -9,10 +9,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "exporter/http/libcurl.h"
+#include "exporter/symbols/dwarf/curfew.h"
 #include "exporter/upload/uploader.h"
 
 /* Uploads end this long before the host stops waiting, so that it leaves no transfer running. */
 #define WINDING_UP (200 * XA_MILLISECOND)
+
+/* Of the time that exit waits, this much is kept from the search for lines. */
+#define TIME_TO_DELIVER (1100 * XA_MILLISECOND)
 
 /* An upload that is cut short is sent again, though it may have arrived. So it gets this long. */
 #define GRACE_BEFORE_STOP (200 * XA_MILLISECOND)
@@ -207,6 +211,7 @@ bool xa_exporter_finish(int64_t deadline_ns) {
   if (!atomic_compare_exchange_strong(&requests.finish_by_ns, &earlier_ns, deadline_ns)) {
     deadline_ns = earlier_ns;
   }
+  xa_dwarf_set_curfew(deadline_ns - TIME_TO_DELIVER);
   xa_worker_wake(&xa_exporter);
   return await(&requests.finished, true, deadline_ns);
 }

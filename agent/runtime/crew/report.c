@@ -52,15 +52,17 @@ static void choose_runtime_id(void) {
            bits[0] >> 16 & 0xffff, bits[0] & 0xfff, 0x8000 | bits[1] >> 50, bits[1] << 16 >> 16);
 }
 
-static void note_identity(struct xa_window *window, const struct xa_settings *settings) {
+static bool note_identity(struct xa_window *window, const struct xa_settings *settings,
+                          bool is_last) {
   if (!runtime_id[0]) choose_runtime_id();
-  xa_window_note(window, XA_KEY_SERVICE, "%s", settings->service);
-  if (settings->env) xa_window_note(window, XA_KEY_ENV, "%s", settings->env);
-  if (settings->version) xa_window_note(window, XA_KEY_VERSION, "%s", settings->version);
-  xa_window_note(window, XA_KEY_RUNTIME_ID, "%s", runtime_id);
-  xa_window_note(window, XA_KEY_PROCESS_ID, "%d", getpid());
-  xa_window_note(window, XA_KEY_PROFILE_SEQ, "%" PRIu64, sequence++);
-  xa_window_note(window, XA_KEY_AGENT_VERSION, XA_VERSION);
+  return xa_window_note(window, XA_KEY_SERVICE, "%s", settings->service) &&
+         (!settings->env || xa_window_note(window, XA_KEY_ENV, "%s", settings->env)) &&
+         (!settings->version || xa_window_note(window, XA_KEY_VERSION, "%s", settings->version)) &&
+         xa_window_note(window, XA_KEY_RUNTIME_ID, "%s", runtime_id) &&
+         xa_window_note(window, XA_KEY_PROCESS_ID, "%d", getpid()) &&
+         xa_window_note(window, XA_KEY_PROFILE_SEQ, "%" PRIu64, sequence) &&
+         xa_window_note(window, XA_KEY_AGENT_VERSION, XA_VERSION) &&
+         (!is_last || xa_window_note(window, XA_KEY_EXITING, "1"));
 }
 
 /* 0 without /proc. Not /proc/self, which says nothing once the main thread has ended. */
@@ -92,8 +94,12 @@ struct xa_profile *xa_report_make(const struct xa_settings *settings, uint64_t l
                                   bool is_last) {
   struct xa_window *window = xa_window_open();
   if (!window) return NULL;
-  note_identity(window, settings);
-  if (is_last) xa_window_note(window, XA_KEY_EXITING, "1");
+  /* A reader would take it for another process's, and add up their live heaps. */
+  if (!note_identity(window, settings, is_last)) {
+    xa_profile_free(xa_window_finish(window));
+    return NULL;
+  }
+  sequence++;
   note_health(window, lost_profiles);
 
   int64_t start_ns = opened_ns;

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "exporter/symbols/debug_file.h"
+#include "exporter/symbols/dwarf/curfew.h"
 #include "exporter/symbols/dwarf/frames.h"
 #include "exporter/symbols/dwarf/image.h"
 #include "exporter/symbols/dwarf/libdw.h"
@@ -139,6 +140,7 @@ static bool search_units(struct search *search) {
         !next_match(search->query, &cursor)) {
       continue;
     }
+    if (xa_dwarf_is_past_curfew()) return false;
     if (made_progress && xa_monotonic_ns() > search->query->deadline_ns) return false;
     describe_functions(search, &search->unit, 0);
     describe_within(search, NULL);
@@ -170,12 +172,12 @@ static int load_images(struct search *search) {
 }
 
 bool xa_dwarf_search(const struct xa_dwarf_query *query) {
-  if (xa_monotonic_ns() > query->deadline_ns) return false;
+  if (xa_monotonic_ns() > query->deadline_ns || xa_dwarf_is_past_curfew()) return false;
   if (!xa_libdw_load()) return true;
   struct search search = {.query = query};
   int error = load_images(&search);
   bool is_complete = error == 0 ? search_or_escape(&search) : error != -ENOMEM;
-  if (error != 0) {
+  if (error != 0 && !xa_dwarf_is_past_curfew()) {
     xa_log(XA_LOG_INFO, "no lines for %s: its debug information %s", query->path,
            error == -ENOMEM || error == -EFBIG ? "does not fit PROFILING_MEMORY_LIMIT"
                                                : "cannot be read");

@@ -8,6 +8,7 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "exporter/elf/loaded.h"
+#include "exporter/symbols/dwarf/curfew.h"
 
 typedef ElfW(Chdr) compression_header;
 
@@ -70,6 +71,7 @@ static bool inflate_section(const struct xa_elf *elf, const xa_elf_section *sect
     unsigned char block[INFLATE_BLOCK];
     zlib.next_in = block;
     zlib.avail_in = (unsigned)XA_MIN(section->sh_size - at, sizeof block);
+    if (xa_dwarf_is_past_curfew()) break;
     if (!xa_elf_read(elf, section->sh_offset + at, block, zlib.avail_in)) break;
     at += zlib.avail_in;
     status = inflate(&zlib, Z_NO_FLUSH);

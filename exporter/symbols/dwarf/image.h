@@ -15,7 +15,8 @@ struct xa_dwarf_image {
 
 /* Maps the running executable, which cannot shrink, whatever its size. Of any other file, copies
  * and inflates the sections that lines need, if they fit in half of the memory that is left.
- * Returns 0, -ENOMEM if they do not, -EFBIG if they never will, or -EBADMSG. */
+ * Returns 0, -ENOMEM if they do not, -EFBIG if they never will, or -EBADMSG, as also when the
+ * curfew cuts it short. */
 int xa_dwarf_image_load(struct xa_dwarf_image *image, const struct xa_elf *elf);
 
 /* Accepts {0} too. */
