@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <unistd.h>
 
 #include "tests/process/expect.h"
 
@@ -53,6 +54,17 @@ Test(exit, over_tls_when_the_host_uses_openssl_too) {
   skip_if_emulated(SLOW_TLS);
   expect_steps(upload_over(XT_TLS, 0, "return_after_using_openssl"), 10);
   expect_steps(upload_over(XT_TLS, 7, "exit_from_a_thread_after_using_openssl"), 10);
+}
+
+Test(exit, over_tls_without_opening_a_key_log) {
+  skip_if_emulated(SLOW_TLS);
+  struct xt_collector *collector = xt_collector(XT_TLS);
+  struct xt_run *run =
+      xt_run("exits", .args = XT_LIST("work_in_an_exit_handler"),
+             .env = XT_LIST(collector->setting, "SSLKEYLOGFILE=keys", PATIENT_UPLOADS,
+                            xt_format("PROFILING_CA_FILE=%s", collector->certificate)));
+  cr_expect_gt(xt_request_count(collector), 0);
+  cr_expect_neq(access(xt_format("%s/keys", run->directory), F_OK), 0);
 }
 
 Test(exit, without_tls_when_the_host_uses_openssl) {

@@ -55,6 +55,13 @@ Test(fork, many_times_during_sampling_and_uploads) {
   }
 }
 
+Test(fork, while_the_exporter_names_a_window) {
+  skip_if_emulated("there the agent's threads end before each fork");
+  struct xt_run *run = xt_expect_unharmed("forks", .args = XT_LIST("bear_children_that_stay"),
+                                          .env = XT_LIST("PROFILING_UPLOAD_PERIOD=10ms"));
+  expect_steps(xt_profiles(run), 24);
+}
+
 Test(fork, does_not_wait_for_an_upload) {
   skip_if_emulated("there the agent's threads end before each fork");
   struct xt_collector *collector = xt_collector(XT_TCP);

@@ -1,6 +1,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/process/scenario.h"
@@ -49,6 +50,20 @@ static void storm(void) {
   }
 }
 
+/* With the shortest windows, the parent's exporter is often in the middle of naming. */
+static void bear_children_that_stay(void) {
+  start_busy_thread();
+  for (int i = 0; i < 8; i++) {
+    usleep(1300 * i);
+    pid_t child = fork();
+    if (child == 0) {
+      work(3);
+      exit(0);
+    }
+  }
+  for (int status = 0; wait(&status) > 0;) CHECK(status == 0);
+}
+
 static void fork_when_told(void) {
   await_line();
   pid_t child = fork();
@@ -83,7 +98,11 @@ static void fork_without_handlers(void) {
 }
 
 const struct scenario scenarios[] = {
-    SCENARIO(daemonize_and_prefork), SCENARIO(storm),
-    SCENARIO(fork_when_told),        SCENARIO(fork_from_a_thread),
-    SCENARIO(fork_without_handlers), {0},
+    SCENARIO(daemonize_and_prefork),
+    SCENARIO(storm),
+    SCENARIO(fork_when_told),
+    SCENARIO(fork_from_a_thread),
+    SCENARIO(fork_without_handlers),
+    SCENARIO(bear_children_that_stay),
+    {0},
 };

@@ -1,4 +1,5 @@
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
@@ -11,6 +12,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <xray_agent.h>
 
 #include "tests/process/scenario.h"
 
@@ -129,6 +131,20 @@ static void chroot_and_setuid(void) {
   work(10);
 }
 
+/* The agent's folder is full until the file `ballast` goes. */
+static void outlast_a_full_disk(void) {
+  for (int i = 0; i < 3; i++) CHECK(xray_agent_flush() == -EIO);
+  CHECK(unlink("small/ballast") == 0);
+  work(10);
+  flush();
+}
+
+static void work_without_rights(void) {
+  CHECK(access("/proc/self", F_OK) != 0 && access("/", W_OK) != 0 && errno == EROFS);
+  check_no_capabilities(0);
+  work(10);
+}
+
 const struct scenario scenarios[] = {
     SCENARIO(enter_namespaces),
     SCENARIO(enter_namespaces_in_a_child),
@@ -139,5 +155,7 @@ const struct scenario scenarios[] = {
     SCENARIO(start_offline),
     SCENARIO(keep_capabilities_across_setuid),
     SCENARIO(chroot_and_setuid),
+    SCENARIO(outlast_a_full_disk),
+    SCENARIO(work_without_rights),
     {0},
 };

@@ -2,13 +2,13 @@
  * ends. Then it prints what its profiles must add up to: lines of "RELATION TYPE FUNCTION COUNT".
  */
 #include <dlfcn.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -87,12 +87,6 @@ static void start_a_thread(unsigned round) {
   CHECK(pthread_join(thread, NULL) == 0);
 }
 
-static bool has_one_thread(void) {
-  struct stat status;
-  CHECK(stat("/proc/self/task", &status) == 0);
-  return status.st_nlink == 2 + 1;
-}
-
 /* One child in eight stays, and the others exec. It is profiled unless a plugin was on its way in
  * or out at the fork. */
 static void fork_a_child(unsigned round) {
@@ -101,7 +95,10 @@ static void fork_a_child(unsigned round) {
   if (child == 0) {
     if (!stays) _exit(execl("/bin/true", "true", NULL));
     for (int i = 0; i < ERRANDS; i++) in_child();
-    exit(has_one_thread() ? NOT_PROFILED : EXIT_SUCCESS);
+    /* Not exit(), which agent or no agent may hang in a child that was forked during dlclose. */
+    int result = -ETIMEDOUT;
+    while (result == -ETIMEDOUT) result = xray_agent_flush();
+    _exit(result == -ENOTSUP ? NOT_PROFILED : EXIT_SUCCESS);
   }
   int status = -1;
   CHECK(child > 0 && waitpid(child, &status, 0) == child);
