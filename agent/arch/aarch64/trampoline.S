@@ -63,14 +63,19 @@
         .cfi_adjust_cfa_offset -SAVED
 .endm
 
-/* The host's pc is a word of the stub. It takes x16's column, as x30 has a value of its own. */
+/* The host's pc is a word of the stub. It takes x16's column, as x30 has a value of its own. gdb
+ * heeds no return column on this CPU, but does pc's. */
 .macro host_pc_by_x30
-        .cfi_escape DW_CFA_expression, 16, 2, DW_OP_breg30, HOST_PC_AFTER_RETURN
+        .irp column, 16, 32
+        .cfi_escape DW_CFA_expression, \column, 2, DW_OP_breg30, HOST_PC_AFTER_RETURN
+        .endr
 .endm
 
 .macro host_pc_by_stack
-        .cfi_escape DW_CFA_expression, 16, 6, DW_OP_breg_sp, (SAVED_X30 & 0x7f) | 0x80, \
+        .irp column, 16, 32
+        .cfi_escape DW_CFA_expression, \column, 6, DW_OP_breg_sp, (SAVED_X30 & 0x7f) | 0x80, \
                 SAVED_X30 >> 7, DW_OP_deref, DW_OP_plus_uconst, HOST_PC_AFTER_RETURN
+        .endr
 .endm
 
 /* Called by a stub. Stubs have no unwind tables, so these rules step over the stub, to the host's
