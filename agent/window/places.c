@@ -12,13 +12,6 @@
 /* For each window. */
 #define DWARF_TIME_NS (500 * XA_MILLISECOND)
 
-/* A library's DWARF is copied, and often inflated, whenever one address in it is new: libc's takes
- * as long as a short window lasts. After that much work libraries get no lines for REST_FACTOR
- * times as long, so that windows keep their beat. */
-#define TIRING_CPU_NS (20 * XA_MILLISECOND)
-enum { REST_FACTOR = 20 };
-static int64_t rest_ends_ns;
-
 static struct xa_symbolizer symbolizer = {.debug_root = XA_DEBUG_ROOT};
 
 /* Still set in a child that was forked meanwhile, whose copy of the cache may be half-written. */
@@ -110,48 +103,22 @@ static size_t count_in_first_module(const struct xa_place *items, size_t count) 
   return same;
 }
 
-/* Returns how many names were lost. */
-static size_t name_libraries(struct xa_profile *profile, struct xa_place *items, size_t count,
-                             int64_t deadline_ns) {
-  int64_t began_ns = xa_monotonic_ns();
-  int64_t cpu_before_ns = xa_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-  bool is_resting = began_ns < rest_ends_ns;
-  size_t lost = 0;
-  for (size_t done = 0; done < count;) {
-    size_t run = count_in_first_module(items + done, count - done);
-    lost += name_module(profile, items + done, run, is_resting ? 0 : deadline_ns);
-    done += run;
-  }
-  if (!is_resting && xa_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns > TIRING_CPU_NS) {
-    rest_ends_ns = began_ns + (REST_FACTOR * (xa_monotonic_ns() - began_ns));
-  }
-  return lost;
-}
-
-/* The executable's places sort before any library's. */
-static size_t name_all(struct xa_profile *profile, struct xa_place *items, size_t count) {
-  int64_t deadline_ns = xa_monotonic_ns() + DWARF_TIME_NS;
-  size_t lost = 0;
-  size_t done = 0;
-  while (done < count && items[done].address >> XA_FRAME_OFFSET_BITS <= XA_EXECUTABLE_ID) {
-    size_t run = count_in_first_module(items + done, count - done);
-    lost += name_module(profile, items + done, run, deadline_ns);
-    done += run;
-  }
-  return lost + name_libraries(profile, items + done, count - done, deadline_ns);
-}
-
 size_t xa_places_finish(struct xa_places *places, struct xa_profile *profile) {
   size_t count = places->index.count;
   xa_index_free(&places->index);
+  if (count > 0) qsort(places->items, count, sizeof *places->items, compare_places);
+
+  if (is_naming) symbolizer.cache = (struct xa_symbol_cache){0};
+  is_naming = true;
+  int64_t deadline_ns = xa_monotonic_ns() + DWARF_TIME_NS;
   size_t lost = 0;
-  if (count > 0) {
-    qsort(places->items, count, sizeof *places->items, compare_places);
-    if (is_naming) symbolizer.cache = (struct xa_symbol_cache){0};
-    is_naming = true;
-    lost = name_all(profile, places->items, count);
-    is_naming = false;
+  for (size_t done = 0; done < count;) {
+    size_t run = count_in_first_module(places->items + done, count - done);
+    lost += name_module(profile, places->items + done, run, deadline_ns);
+    done += run;
   }
+  is_naming = false;
+
   xa_free(places->items);
   *places = (struct xa_places){0};
   return lost;

@@ -11,7 +11,7 @@
 #include "base/memory.h"
 #include "exporter/profile/profile.h"
 #include "exporter/symbols/debug_file.h"
-#include "exporter/symbols/dwarf/curfew.h"
+#include "exporter/symbols/dwarf/budget.h"
 #include "exporter/symbols/symbolizer.h"
 #include "tests/support/scratch.h"
 #include "tests/symbols/sites.h"
@@ -179,6 +179,16 @@ Test(names, lines_that_missed_the_deadline_come_next_time) {
   cr_expect_str_eq(ask_directly(&symbolizer, &plugin, XA_NEVER).text, inlined_frames(&plugin));
   xa_cache_clear(&symbolizer.cache);
   cr_expect_eq(xa_memory_used(), used);
+}
+
+Test(names, the_first_budget_pays_for_a_small_library_and_no_large_one) {
+  struct plugin plugin = load("compressed.so");
+  struct xa_symbolizer symbolizer = {.debug_root = XA_DEBUG_ROOT};
+  cr_assert(xa_dwarf_afford(XA_SECOND), "until it starts there is no limit");
+  xa_dwarf_start_budget();
+  cr_expect_not(xa_dwarf_afford(XA_SECOND));
+  cr_expect_str_eq(ask_directly(&symbolizer, &plugin, XA_NEVER).text, inlined_frames(&plugin));
+  xa_cache_clear(&symbolizer.cache);
 }
 
 Test(names, after_the_curfew_there_are_names_but_no_lines) {

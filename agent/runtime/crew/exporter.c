@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "exporter/http/libcurl.h"
-#include "exporter/symbols/dwarf/curfew.h"
+#include "exporter/symbols/dwarf/budget.h"
 #include "exporter/upload/uploader.h"
 
 /* Uploads end this long before the host stops waiting, so that it leaves no transfer running. */
@@ -172,6 +172,7 @@ bool xa_exporter_prepare(const struct xa_settings *lasting_settings, void (*afte
 }
 
 void xa_exporter_begin(void) {
+  xa_dwarf_start_budget();
   work = (__typeof__(work)){.window_due_ns = xa_report_begin() + settings->upload_period_ns};
 }
 

@@ -9,7 +9,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "exporter/symbols/debug_file.h"
-#include "exporter/symbols/dwarf/curfew.h"
+#include "exporter/symbols/dwarf/budget.h"
 #include "exporter/symbols/dwarf/frames.h"
 #include "exporter/symbols/dwarf/image.h"
 #include "exporter/symbols/dwarf/libdw.h"
@@ -164,11 +164,11 @@ static int load_images(struct search *search) {
   if (link) {
     struct xa_elf shared;
     if (!xa_debug_file_open_shared(&shared, query->elf, link, query->debug_root)) return -ENOENT;
-    int error = xa_dwarf_image_load(&search->shared.image, &shared);
+    int error = xa_dwarf_image_load(&search->shared.image, &shared, query->is_library);
     xa_elf_close(&shared);
     if (error != 0) return error;
   }
-  return xa_dwarf_image_load(&search->main.image, query->elf);
+  return xa_dwarf_image_load(&search->main.image, query->elf, query->is_library);
 }
 
 bool xa_dwarf_search(const struct xa_dwarf_query *query) {
@@ -176,8 +176,8 @@ bool xa_dwarf_search(const struct xa_dwarf_query *query) {
   if (!xa_libdw_load()) return true;
   struct search search = {.query = query};
   int error = load_images(&search);
-  bool is_complete = error == 0 ? search_or_escape(&search) : error != -ENOMEM;
-  if (error != 0 && !xa_dwarf_is_past_curfew()) {
+  bool is_complete = error == 0 ? search_or_escape(&search) : error != -ENOMEM && error != -EAGAIN;
+  if (error != 0 && error != -EAGAIN && !xa_dwarf_is_past_curfew()) {
     xa_log(XA_LOG_INFO, "no lines for %s: its debug information %s", query->path,
            error == -ENOMEM || error == -EFBIG ? "does not fit PROFILING_MEMORY_LIMIT"
                                                : "cannot be read");

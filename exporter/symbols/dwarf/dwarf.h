@@ -13,6 +13,7 @@ struct xa_dwarf_query {
   const struct xa_elf *elf;
   const char *path; /* The module's, for messages. */
   const char *debug_root;
+  bool is_library;          /* Only the executable's lines are worth any cost. */
   struct xa_match *matches; /* Sorted by address. */
   size_t match_count;
   int64_t deadline_ns; /* Checked between compilation units. */

@@ -8,11 +8,14 @@
 #include "base/macros.h"
 #include "base/memory.h"
 #include "exporter/elf/loaded.h"
-#include "exporter/symbols/dwarf/curfew.h"
+#include "exporter/symbols/dwarf/budget.h"
 
 typedef ElfW(Chdr) compression_header;
 
 enum { LONGEST_SECTION_NAME = 24, INFLATE_BLOCK = 16 * 1024, LARGEST_COPY = 1 << 30 };
+
+/* For each byte of the copy. */
+enum { NS_TO_COPY = 1, NS_TO_INFLATE = 15 };
 
 /* Also serves as the copy's table of section names. */
 static const char wanted[][LONGEST_SECTION_NAME] = {
@@ -123,7 +126,17 @@ static bool fill(char *copy, const struct front *front, const struct xa_elf *elf
   return true;
 }
 
-int xa_dwarf_image_load(struct xa_dwarf_image *image, const struct xa_elf *elf) {
+static int64_t estimate_cost_ns(const struct front *front, const struct xa_elf *elf) {
+  int64_t cost_ns = 0;
+  for (size_t i = FIRST_DWARF_SECTION; i < SECTION_COUNT; i++) {
+    const xa_elf_section *original = find(elf, i);
+    bool is_compressed = original && (original->sh_flags & SHF_COMPRESSED);
+    cost_ns += (int64_t)front->sections[i].sh_size * (is_compressed ? NS_TO_INFLATE : NS_TO_COPY);
+  }
+  return cost_ns;
+}
+
+int xa_dwarf_image_load(struct xa_dwarf_image *image, const struct xa_elf *elf, bool is_budgeted) {
   if (map_whole(image, elf)) return 0;
   struct front front;
   size_t size;
@@ -131,7 +144,9 @@ int xa_dwarf_image_load(struct xa_dwarf_image *image, const struct xa_elf *elf) 
   if (error != 0) return error;
   size_t limit = xa_memory_limit();
   if (size > limit / 2) return -EFBIG;
-  char *copy = size <= (limit - XA_MIN(xa_memory_used(), limit)) / 2 ? xa_alloc(size) : NULL;
+  if (size > (limit - XA_MIN(xa_memory_used(), limit)) / 2) return -ENOMEM;
+  if (is_budgeted && !xa_dwarf_afford(estimate_cost_ns(&front, elf))) return -EAGAIN;
+  char *copy = xa_alloc(size);
   if (!copy) return -ENOMEM;
   if (!fill(copy, &front, elf)) {
     xa_free(copy);
