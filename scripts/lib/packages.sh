@@ -18,6 +18,7 @@ packages_for() {
         binutils gcc pkg-config libjemalloc-dev libmimalloc-dev libgoogle-perftools-dev \
         curl openssl libseccomp-dev golang-go groff-base zsh protobuf-compiler jq
       echo cmake make dpkg-dev duktape-dev nlohmann-json3-dev
+      echo chromium-headless-shell fonts-dejavu-core
       ;;
     lint)
       echo clang-format-19 clang-tidy-19 shellcheck flake8 mypy git jq

@@ -1,5 +1,6 @@
 #include "sidecar/web/views.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "analysis/json.h"
@@ -26,11 +27,20 @@ struct question {
   char *label_text;
 
   struct xa_analysis *analysis;
-  int64_t read_count, left_out_count, profiled_ns;
+  int64_t read_count, left_out_count;
+  int64_t start_ns, end_ns, profiled_ns; /* By the store, which dates even undated profiles. */
 };
 
 static const struct xa_sample_type *chosen_type(const struct question *question) {
   return xa_analysis_type(question->analysis, question->type);
+}
+
+static void drop_markers(struct xa_function_table *table) {
+  size_t kept = 0;
+  for (size_t i = 0; i < table->count; i++) {
+    if (!xa_is_marker(table->functions[i].function)) table->functions[kept++] = table->functions[i];
+  }
+  table->count = kept;
 }
 
 static json_t *overview(const struct question *question) {
@@ -44,7 +54,7 @@ static json_t *overview(const struct question *question) {
   struct xa_heaps heaps = xa_view_leaks(analysis);
   struct xa_health health = xa_view_health(analysis);
   heaps.count = XA_MIN(heaps.count, (size_t)OVERVIEW_ROWS);
-  health.window_count = 0;
+  drop_markers(&busiest);
   return json_pack("{so so so so so}", "findings", xa_json_findings(&findings), "busiest",
                    xa_json_functions(&busiest, OVERVIEW_ROWS), "slow",
                    xa_json_slow_calls(&slow, OVERVIEW_ROWS), "leaks",
@@ -115,9 +125,10 @@ static const struct view {
   const char *name;
   json_t *(*answer)(const struct question *question);
   bool needs_function;
+  bool is_of_one_type; /* The others also show calls, which take every window. */
 } views[] = {
     {.name = "overview", .answer = overview},
-    {.name = "tree", .answer = tree},
+    {.name = "tree", .answer = tree, .is_of_one_type = true},
     {.name = "functions", .answer = functions},
     {.name = "function", .answer = one_function, .needs_function = true},
     {.name = "slow", .answer = slow_calls},
@@ -196,16 +207,28 @@ static bool set_usual_limit(struct question *question, struct xa_fault *fault) {
   return ok;
 }
 
-static bool choose_windows(struct question *question, struct xa_fault *fault) {
+static bool take_first_sender(void *selection, const struct xa_sender *sender) {
+  ((struct xa_selection *)selection)->process = sender->id;
+  return false;
+}
+
+static bool choose_windows(struct question *question, const struct view *view,
+                           struct xa_fault *fault) {
   struct xa_selection *selection = &question->selection;
+  if (question->type && xa_measure_of(question->type) == XA_MEASURE_STATE) {
+    /* One snapshot, that of the process last heard from. A sum would count those that have ended.
+     */
+    if (view->is_of_one_type) {
+      selection->limit = 1;
+      return true;
+    }
+    if (!xa_catalog_processes(question->store, selection, take_first_sender, selection, fault)) {
+      return false;
+    }
+  }
   struct xa_census census;
   if (!xa_catalog_count(question->store, selection, &census, fault)) return false;
   selection->up_to_id = census.newest_id;
-  if (question->type && xa_measure_of(question->type) == XA_MEASURE_STATE) {
-    /* One snapshot. Adding other processes' would count those that have since ended. */
-    selection->limit = 1;
-    return true;
-  }
   if (!selection->limit && !set_usual_limit(question, fault)) return false;
   question->left_out_count = XA_MAX(census.count - (int64_t)selection->limit, 0);
   return true;
@@ -217,7 +240,9 @@ static bool take_profile(void *context, const struct xa_entry *entry,
   const struct xa_identity *who = &entry->identity;
   struct xa_profile_origin origin = {who->service, who->version, who->runtime_id, who->pid};
   enum xa_analysis_outcome outcome = xa_analysis_add(question->analysis, profile, &origin);
-  question->read_count++;
+  if (question->read_count++ == 0) question->start_ns = entry->start_ns;
+  question->start_ns = XA_MIN(question->start_ns, entry->start_ns);
+  question->end_ns = XA_MAX(question->end_ns, entry->end_ns);
   if (outcome == XA_PROFILE_TAKEN) {
     question->profiled_ns =
         xa_saturating_add(question->profiled_ns, entry->end_ns - entry->start_ns);
@@ -237,10 +262,12 @@ static json_t *answer(struct question *question, const struct view *view, struct
                                  fault)) {
       return NULL;
     }
-    body = json_pack("{so so sI sI sI}", "view", view->answer(question), "input",
+    body = json_pack("{so so sI sI sI so so}", "view", view->answer(question), "input",
                      xa_json_summary(question->analysis), "read", (json_int_t)question->read_count,
                      "left_out", (json_int_t)question->left_out_count, "profiled_ns",
-                     (json_int_t)question->profiled_ns);
+                     (json_int_t)question->profiled_ns, "start_ns",
+                     json_sprintf("%" PRId64, question->start_ns), "end_ns",
+                     json_sprintf("%" PRId64, question->end_ns));
   }
   if (body && !xa_analysis_failed(question->analysis)) return body;
   json_decref(body);
@@ -254,8 +281,8 @@ void xa_web_send_view(struct xa_incoming *request) {
   struct question question = {.store = request->context};
   struct xa_fault fault;
   const struct view *view = find_view(request->rest, &fault);
-  bool ok =
-      view && read_question(&question, request, view, &fault) && choose_windows(&question, &fault);
+  bool ok = view && read_question(&question, request, view, &fault) &&
+            choose_windows(&question, view, &fault);
   json_t *body = ok ? answer(&question, view, &fault) : NULL;
   xa_analysis_free(question.analysis);
   xa_free(question.label_text);

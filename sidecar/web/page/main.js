@@ -35,7 +35,11 @@ const VIEWS = new Map(
   }),
 );
 
-const chooser = html("section", { class: "chooser", "aria-label": "Profiles to show", hidden: true });
+const chooser = html("section", {
+  class: "chooser",
+  "aria-label": "Profiles to show",
+  hidden: true,
+});
 const problem = html("p", { class: "notice error", role: "alert", hidden: true });
 const main = html("main", { tabindex: -1 });
 
@@ -48,6 +52,7 @@ let loading = new AbortController();
 let drawnView = "";
 let drawnKey = "";
 let timer = 0;
+let isPressed = false;
 
 /** @param {AbortSignal} signal */
 function rememberingAsker(signal) {
@@ -112,7 +117,11 @@ async function load(asker, signal) {
   const own = Object.fromEntries(view.parameters.map((name) => [name, state[name]]));
   /** @param {Query} query */
   const askView = async (query) =>
-    asker.get(`views/${view.route}`, { ...query, ...own }, await asker.get("census", query, census));
+    asker.get(
+      `views/${view.route}`,
+      { ...query, ...own },
+      await asker.get("census", query, census),
+    );
   const baseQuery = view.compares ? selection.baseQuery : null;
   const [answer, baseline] = await Promise.all([
     askView(selection.query),
@@ -121,11 +130,16 @@ async function load(asker, signal) {
 
   return () => {
     const scene = { state, answer, baseline, types: tracks, senders: selection.senders };
-    const type = view.parameters.includes("type") ? answer.view.type || state.type : "";
+    const type = own.type ?? "";
     document.title = `${view.title} · ${selection.who.service || "xray-agent"}`;
     filters.showLabels(state, answer.input.labels);
-    timeline.show(selection, tracks, view === heapView ? "heap-live-size" : type, Boolean(baseline));
-    scope.show(scene, { ...selection.query, type: own.type ?? "" }, baseQuery);
+    timeline.show(
+      selection,
+      tracks,
+      view === heapView ? "heap-live-size" : type,
+      Boolean(baseline),
+    );
+    scope.show(scene, { ...selection.query, type }, baseQuery);
     redraw(main, answer.input.profiles > 0 ? view.draw(scene) : [nothingChosen(state)]);
   };
 }
@@ -170,9 +184,11 @@ function clearView() {
   redraw(main, []);
 }
 
+/** A redraw would take away what is being clicked, dragged or copied. */
 function poll() {
-  const isCopying = getSelection()?.type === "Range" && main.contains(getSelection()?.anchorNode ?? null);
-  if (document.hidden || isCopying || timeline.isDragging()) timer = setTimeout(poll, POLL_MS);
+  const isCopying =
+    getSelection()?.type === "Range" && main.contains(getSelection()?.anchorNode ?? null);
+  if (document.hidden || isCopying || isPressed) timer = setTimeout(poll, POLL_MS);
   else refresh(true);
 }
 
@@ -198,9 +214,21 @@ function focusSearch(event) {
 }
 
 chooser.append(filters.element, timeline.element, scope.element);
+document.querySelector(".unstarted")?.remove();
 document.body.append(header.element, html("div", { class: "page" }, problem, chooser, main));
 addEventListener("click", followLink);
 addEventListener("keydown", focusSearch);
+for (const name of /** @type {const} */ ([
+  "pointerdown",
+  "pointermove",
+  "pointerup",
+  "pointercancel",
+])) {
+  addEventListener(name, ({ buttons, target }) => {
+    // A list's own window keeps the release to itself.
+    isPressed = buttons === 1 && !(target instanceof HTMLSelectElement);
+  });
+}
 addEventListener("error", (event) => event.error && showError(event.error));
 onStateChange(onNavigation);
 onNavigation();

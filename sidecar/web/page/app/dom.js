@@ -41,18 +41,22 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * Replaces the children under a reader's hands. Those that are there already are not moved, and the
- * focus passes to the element with the same `data-key`.
+ * Replaces the children under a reader's hands. Those that are there already are not moved, tables
+ * stay scrolled, and the focus passes to the element with the same `data-key`.
  * @param {Element} parent
  * @param {(Node | false | null | undefined)[]} children
  */
 export function redraw(parent, children) {
   const focused = document.activeElement;
+  const scrolled = [...parent.querySelectorAll(".table")].map((table) => table.scrollLeft);
   const wanted = children.filter((child) => child instanceof Node);
   for (const old of [...parent.childNodes]) if (!wanted.includes(old)) old.remove();
   wanted.forEach((child, index) => {
     const there = parent.childNodes[index] ?? null;
     if (there !== child) parent.insertBefore(child, there);
+  });
+  parent.querySelectorAll(".table").forEach((table, index) => {
+    if (scrolled[index]) table.scrollLeft = scrolled[index];
   });
 
   const key = focused !== document.activeElement && focused?.getAttribute("data-key");

@@ -77,6 +77,9 @@ export function percent(part, whole) {
   return share > 0 && share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
 }
 
+/** @param {number | null} share Already in percent. */
+export const overhead = (share) => (share === null ? UNKNOWN : `${share.toFixed(2)}%`);
+
 /**
  * @param {number} value
  * @param {(magnitude: number) => string} format
@@ -128,8 +131,8 @@ export function period({ from, to }) {
  * When the profiles behind an answer begin and end.
  * @param {import("./types.js").Answer<unknown>} answer
  */
-export function rangeOf({ input }) {
-  return { from: milliseconds(input.start_ns), to: milliseconds(input.end_ns) };
+export function rangeOf({ start_ns, end_ns }) {
+  return { from: milliseconds(start_ns), to: milliseconds(end_ns) };
 }
 
 const TYPE_NAMES = new Map([

@@ -38,11 +38,11 @@ export interface Answer<T> {
   read: number;
   left_out: number;
   profiled_ns: number;
+  start_ns: Time;
+  end_ns: Time;
   input: {
     profiles: number;
     folded_samples: number;
-    start_ns: Time;
-    end_ns: Time;
     types: SampleType[];
     processes: Process[];
     labels: { key: string; value: string }[];
@@ -124,6 +124,7 @@ export interface Leak {
   bytes: number;
   objects: number;
   age_seconds: number | null;
+  freed_at_exit: boolean;
   series: number[];
   stack: Stack;
 }
@@ -149,6 +150,7 @@ export interface Health {
   functions_counted: number | null;
   missing_windows: number;
   losses: { kind: string; count: number }[];
+  windows: { process: string; end_ns: Time; overhead_percent: number | null }[];
 }
 
 export interface Finding {

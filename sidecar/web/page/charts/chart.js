@@ -22,6 +22,12 @@ const X_TICK_ROOM = 84;
 const Y_TICK_ROOM = 30;
 
 /**
+ * Where each chart's cursor last was, by label, so that the keys carry on after new uploads.
+ * @type {Map<string, number>}
+ */
+const lastStops = new Map();
+
+/**
  * @param {Plan} plan
  * @param {number} width
  * @param {ToPixel} x
@@ -29,10 +35,12 @@ const Y_TICK_ROOM = 30;
  */
 function axes(plan, width, x, y) {
   const right = width - MARGIN.right;
-  const rows = plan.y.ticks((plan.height - MARGIN.top) / Y_TICK_ROOM).flatMap(([value, label]) => [
-    svg("line", { class: "grid", x1: MARGIN.left, x2: right, y1: y(value), y2: y(value) }),
-    svg("text", { x: MARGIN.left - 8, y: y(value) + 4, "text-anchor": "end" }, label),
-  ]);
+  const rows = plan.y
+    .ticks((plan.height - MARGIN.top) / Y_TICK_ROOM)
+    .flatMap(([value, label]) => [
+      svg("line", { class: "grid", x1: MARGIN.left, x2: right, y1: y(value), y2: y(value) }),
+      svg("text", { x: MARGIN.left - 8, y: y(value) + 4, "text-anchor": "end" }, label),
+    ]);
   const columns = plan.x.ticks((right - MARGIN.left) / X_TICK_ROOM).map(([value, label]) => {
     const anchor = x(value) > width - 26 ? "end" : "middle";
     return svg("text", { x: x(value), y: plan.height - 6, "text-anchor": anchor }, label);
@@ -46,7 +54,7 @@ export function chart(plan) {
   const bottom = height - MARGIN.bottom;
   const cursor = svg("line", { class: "cursor", y1: MARGIN.top, y2: bottom, visibility: "hidden" });
   let width = 0;
-  let stop = -1;
+  let stop = lastStops.get(plan.label) ?? -1;
 
   /** @type {ToPixel} */
   const x = (value) => MARGIN.left + plan.x.at(value) * (width - MARGIN.left - MARGIN.right);
@@ -56,6 +64,7 @@ export function chart(plan) {
   /** @param {number} index */
   function pointAt(index) {
     stop = clamp(index, 0, stops.length - 1);
+    lastStops.set(plan.label, stop);
     const { left, top } = element.getBoundingClientRect();
     cursor.setAttribute("transform", `translate(${x(stops[stop])})`);
     cursor.setAttribute("visibility", "visible");
@@ -97,7 +106,9 @@ export function chart(plan) {
   });
   onWidth(element, (newWidth) => {
     width = newWidth;
-    element.replaceChildren(svg("svg", { width, height }, axes(plan, width, x, y), plan.marks(x, y), cursor));
+    element.replaceChildren(
+      svg("svg", { width, height }, axes(plan, width, x, y), plan.marks(x, y), cursor),
+    );
   });
   return element;
 }
@@ -109,10 +120,40 @@ export function pathThrough(points) {
   return `M${steps.join("L")}${points.length === 1 ? "h0" : ""}`;
 }
 
+/**
+ * One line for each process.
+ * @template {{process: string}} Point
+ * @param {Point[]} points Oldest first.
+ * @param {(point: Point) => number[]} place
+ * @param {string} color
+ */
+export function linesByProcess(points, place, color) {
+  return [...new Set(points.map((point) => point.process))].map((process) =>
+    line(points.filter((point) => point.process === process).map(place), color),
+  );
+}
+
+/**
+ * @param {number[][]} points In pixels.
+ * @param {string} color
+ */
+export function line(points, color) {
+  return svg("path", {
+    class: points.length > 1 ? "line" : "line dot",
+    d: pathThrough(points),
+    "--color": color,
+  });
+}
+
 /** @param {[name: string, color: string][]} entries */
 export function legend(entries) {
   const items = entries.map(([name, color]) =>
-    html("li", { title: name }, html("i", { class: "swatch", "--color": color }), html("span", {}, name)),
+    html(
+      "li",
+      { title: name },
+      html("i", { class: "swatch", "--color": color }),
+      html("span", {}, name),
+    ),
   );
   return html("ul", { class: "legend" }, items);
 }

@@ -2,7 +2,7 @@
 
 import { html, svg } from "../app/dom.js";
 import { bytes, milliseconds, moment } from "../app/format.js";
-import { chart, legend, pathThrough } from "./chart.js";
+import { chart, legend, line, pathThrough } from "./chart.js";
 import { byteScale, timeScale } from "./scales.js";
 
 /** @typedef {import("../app/types.js").Heap} Heap */
@@ -30,8 +30,12 @@ export function layerColors(heap) {
     .filter((leak) => !isGrowing(leak) && Math.max(...leak.series) >= most * LEAST_SHARE)
     .sort((a, b) => b.bytes - a.bytes);
   /** @type {(leaks: Leak[], colors: string[]) => [Leak, string][]} */
-  const paint = (leaks, colors) => leaks.slice(0, colors.length).map((leak, i) => [leak, colors[i]]);
-  return new Map([...paint(calm, CALM_COLORS), ...paint(heap.stacks.filter(isGrowing), GROWING_COLORS)]);
+  const paint = (leaks, colors) =>
+    leaks.slice(0, colors.length).map((leak, i) => [leak, colors[i]]);
+  return new Map([
+    ...paint(calm, CALM_COLORS),
+    ...paint(heap.stacks.filter(isGrowing), GROWING_COLORS),
+  ]);
 }
 
 /** @param {Heap} heap */
@@ -56,12 +60,16 @@ export function heapChart(heap, height) {
   const { snapshots } = heap;
   const layers = layersOf(heap);
   const times = snapshots.map((snapshot) => milliseconds(snapshot.time_ns));
-  const rss = snapshots.flatMap(({ rss_bytes }, i) => (rss_bytes === null ? [] : [[times[i], rss_bytes]]));
+  const rss = snapshots.flatMap(({ rss_bytes }, i) =>
+    rss_bytes === null ? [] : [[times[i], rss_bytes]],
+  );
   const drawing = chart({
     label: "Live heap over time",
     height,
     x: timeScale({ from: times[0], to: times[times.length - 1] }),
-    y: byteScale(Math.max(...snapshots.map((each) => Math.max(each.live_bytes, each.rss_bytes ?? 0)))),
+    y: byteScale(
+      Math.max(...snapshots.map((each) => Math.max(each.live_bytes, each.rss_bytes ?? 0))),
+    ),
     stops: times,
     marks(x, y) {
       /** @type {(sizes: number[]) => number[][]} A lone snapshot is drawn as a column. */
@@ -77,8 +85,13 @@ export function heapChart(heap, height) {
         return svg("path", { class: "area", d, "--color": color });
       });
       if (rss.length === 0) return areas;
-      const d = pathThrough(rss.map(([time, size]) => [x(time), y(size)]));
-      return [...areas, svg("path", { class: rss.length > 1 ? "line" : "line dot", d, "--color": RSS_COLOR })];
+      return [
+        ...areas,
+        line(
+          rss.map(([time, size]) => [x(time), y(size)]),
+          RSS_COLOR,
+        ),
+      ];
     },
     describe(stop) {
       /** @type {import("../parts/tooltip.js").Line[]} */
@@ -86,7 +99,11 @@ export function heapChart(heap, height) {
       const { rss_bytes, live_bytes } = snapshots[stop];
       return [
         moment(times[stop]),
-        [["RSS", bytes(rss_bytes), RSS_COLOR], ...lines.reverse(), ["Live heap", bytes(live_bytes)]],
+        [
+          ["RSS", bytes(rss_bytes), RSS_COLOR],
+          ...lines.reverse(),
+          ["Live heap", bytes(live_bytes)],
+        ],
       ];
     },
   });
@@ -103,12 +120,10 @@ export function heapChart(heap, height) {
 export function sparkline(series, color) {
   const [width, height] = [96, 20];
   const most = Math.max(1, ...series);
-  const d = pathThrough(
-    series.map((size, i) => [
-      2 + ((width - 4) * i) / Math.max(series.length - 1, 1),
-      height - 2 - ((height - 4) * size) / most,
-    ]),
-  );
+  const points = series.map((size, i) => [
+    2 + ((width - 4) * i) / Math.max(series.length - 1, 1),
+    height - 2 - ((height - 4) * size) / most,
+  ]);
   const attributes = { class: "sparkline", width, height, "aria-hidden": "true" };
-  return svg("svg", attributes, svg("path", { class: "line", d, "--color": color }));
+  return svg("svg", attributes, line(points, color));
 }

@@ -2,7 +2,7 @@
 
 import { svg } from "../app/dom.js";
 import { count, duration, milliseconds, moment, percent } from "../app/format.js";
-import { chart, legend, pathThrough } from "./chart.js";
+import { chart, legend, linesByProcess } from "./chart.js";
 import { countScale, durationScale, timeScale } from "./scales.js";
 
 const HEIGHT = 230;
@@ -31,7 +31,13 @@ export function histogram(latency) {
       const bars = buckets.map(({ latency_ns: ns, count }) => {
         const width = Math.max(1.5, x(ns * BUCKET_REACH) - x(ns / BUCKET_REACH));
         const kind = ns > latency.p99_ns ? "bar tail" : "bar";
-        return svg("rect", { class: kind, x: x(ns) - width / 2, y: y(count), width, height: y(0) - y(count) });
+        return svg("rect", {
+          class: kind,
+          x: x(ns) - width / 2,
+          y: y(count),
+          width,
+          height: y(0) - y(count),
+        });
       });
       const rules = /** @type {const} */ ([
         ["p50", latency.p50_ns, "end"],
@@ -58,7 +64,6 @@ export function histogram(latency) {
 /** @param {import("../app/types.js").FunctionDetail["history"]} history Not empty. */
 export function percentileChart(history) {
   const stops = history.map((point) => milliseconds(point.end_ns));
-  const processes = [...new Set(history.map((point) => point.process))];
   return chart({
     label: "Percentiles over time",
     height: HEIGHT,
@@ -69,18 +74,21 @@ export function percentileChart(history) {
     ),
     stops,
     marks: (x, y) =>
-      processes.flatMap((process) => {
-        const own = history.filter((point) => point.process === process);
-        return PERCENTILES.map(([, field, color]) => {
-          const d = pathThrough(own.map((point) => [x(milliseconds(point.end_ns)), y(point[field])]));
-          return svg("path", { class: own.length > 1 ? "line" : "line dot", d, "--color": color });
-        });
-      }),
+      PERCENTILES.flatMap(([, field, color]) =>
+        linesByProcess(history, (point) => [x(milliseconds(point.end_ns)), y(point[field])], color),
+      ),
     describe(stop) {
       const point = history[stop];
       /** @type {import("../parts/tooltip.js").Line[]} */
-      const lines = PERCENTILES.map(([name, field, color]) => [name, duration(point[field]), color]);
-      return [`${moment(stops[stop])} · ${point.process}`, [...lines, ["Calls", count(point.count)]]];
+      const lines = PERCENTILES.map(([name, field, color]) => [
+        name,
+        duration(point[field]),
+        color,
+      ]);
+      return [
+        `${moment(stops[stop])} · ${point.process}`,
+        [...lines, ["Calls", count(point.count)]],
+      ];
     },
   });
 }

@@ -10,6 +10,9 @@ import { bytes, clock, day, duration, minute, roughCount } from "../app/format.j
 
 const TIME_STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200];
 const DAY_MS = 864e5;
+const ROUND = steps(0, 18, 1).flatMap((exponent) =>
+  [1, 2, 5].map((digit) => digit * 10 ** exponent),
+);
 
 /** @param {string} text */
 const withoutZeros = (text) => text.replace(/\.0+ /, " ").replace(/(\.\d)0 /, "$1 ");
@@ -35,7 +38,8 @@ export function timeScale({ from, to }) {
     ticks(room) {
       const least = length / Math.max(room, 1);
       const step =
-        1000 * (TIME_STEPS_S.find((s) => 1000 * s >= least) ?? 0) || DAY_MS * Math.ceil(least / DAY_MS);
+        1000 * (TIME_STEPS_S.find((s) => 1000 * s >= least) ?? 0) ||
+        DAY_MS * Math.ceil(least / DAY_MS);
       const zone = new Date(from).getTimezoneOffset() * 6e4;
       const first = Math.ceil((from - zone) / step) * step + zone;
       return steps(first, to, step).map((ms) => {
@@ -61,6 +65,19 @@ export function byteScale(most) {
 }
 
 /**
+ * From 0 to a round percentage above `most`.
+ * @param {number} most
+ * @returns {Scale}
+ */
+export function percentScale(most) {
+  const top = (ROUND.find((tenths) => tenths > most * 10) ?? most * 10) / 10;
+  return {
+    at: (share) => share / top,
+    ticks: () => [0, top / 2, top].map((share) => [share, `${share}%`]),
+  };
+}
+
+/**
  * @param {number} least
  * @param {number} most
  * @param {number[]} marks Round values, rising. The scale runs between two of them.
@@ -76,14 +93,11 @@ function logScale(least, most, marks, format) {
     ticks(room) {
       const powers = within.filter((mark) => Number.isInteger(Math.log10(mark)));
       const fitting = within.length <= room || powers.length < 2 ? within : powers;
-      const every = Math.ceil(fitting.length / Math.max(room, 2));
+      const every = Math.ceil(fitting.length / Math.max(1.5 * room, 2));
       return fitting.filter((_, index) => index % every === 0).map((mark) => [mark, format(mark)]);
     },
   };
 }
-
-const POWERS = steps(0, 18, 1).map((exponent) => 10 ** exponent);
-const ROUND = POWERS.flatMap((power) => [power, 2 * power, 5 * power]);
 
 /**
  * @param {number} least

@@ -55,7 +55,12 @@ function bars({ values }, width, kindAt) {
   const step = width / values.length;
   return values.map((value, index) => {
     const height = Math.max(2, ((BARS_HEIGHT - 4) * (value ?? 0)) / most);
-    const box = { x: index * step, y: BARS_HEIGHT - height, width: step - (step > 5 ? 1.5 : 0.5), height };
+    const box = {
+      x: index * step,
+      y: BARS_HEIGHT - height,
+      width: step - (step > 5 ? 1.5 : 0.5),
+      height,
+    };
     return value !== null && svg("rect", { class: kindAt((index + 0.5) * step), rx: 1, ...box });
   });
 }
@@ -65,7 +70,8 @@ function draw() {
   if (!shown || !width) return;
   const scale = timeScale(shown.span);
   /** @param {Range | null} range */
-  const pixels = (range) => range && [range.from, range.to].map((ms) => width * clamp(scale.at(ms), 0, 1));
+  const pixels = (range) =>
+    range && [range.from, range.to].map((ms) => width * clamp(scale.at(ms), 0, 1));
   const chosen = pixels((!drag?.isBaseline && drag?.range) || shown.range);
   const base = pixels((drag?.isBaseline && drag.range) || shown.baseRange);
   /** @type {(edges: number[] | null, x: number) => boolean} */
@@ -74,22 +80,44 @@ function draw() {
   const band = (edges, kind) =>
     edges !== null &&
     edges[1] - edges[0] < width - 2 &&
-    svg("rect", { class: kind, x: edges[0], y: 0.5, width: Math.max(1, edges[1] - edges[0]), height: BARS_HEIGHT, rx: 3 });
+    svg("rect", {
+      class: kind,
+      x: edges[0],
+      y: 0.5,
+      width: Math.max(1, edges[1] - edges[0]),
+      height: BARS_HEIGHT,
+      rx: 3,
+    });
   const labels = scale.ticks(width / TICK_ROOM).map(([ms, label]) => {
     const x = width * scale.at(ms);
-    return x > 24 && x < width - 24 && svg("text", { x, y: HEIGHT - 3, "text-anchor": "middle" }, label);
+    return (
+      x > 24 && x < width - 24 && svg("text", { x, y: HEIGHT - 3, "text-anchor": "middle" }, label)
+    );
   });
   /** @param {number} x */
   const kindAt = (x) => (holds(chosen, x) ? "step chosen" : holds(base, x) ? "step base" : "step");
   const steps = shown.track ? bars(shown.track, width, kindAt) : [];
-  plot.replaceChildren(svg("svg", { width, height: HEIGHT }, band(base, "band base"), band(chosen, "band"), steps, labels));
+  plot.replaceChildren(
+    svg(
+      "svg",
+      { width, height: HEIGHT },
+      band(base, "band base"),
+      band(chosen, "band"),
+      steps,
+      labels,
+    ),
+  );
 }
 
 /** @param {PointerEvent} event */
 function onpointerdown(event) {
   if (event.button !== 0) return;
   plot.setPointerCapture(event.pointerId);
-  drag = { startX: event.clientX, range: null, isBaseline: event.shiftKey && Boolean(shown?.compares) };
+  drag = {
+    startX: event.clientX,
+    range: null,
+    isBaseline: event.shiftKey && Boolean(shown?.compares),
+  };
 }
 
 /** @param {PointerEvent} event */
@@ -144,7 +172,8 @@ const plot = html("div", {
   class: "plot",
   role: "application",
   tabindex: 0,
-  "aria-label": "Timeline. Left and right move the range, up narrows it, down widens it, Escape clears it.",
+  "aria-label":
+    "Timeline. Left and right move the range, up narrows it, down widens it, Escape clears it.",
   "--height": `${HEIGHT}px`,
   onpointerdown,
   onpointermove,
@@ -156,9 +185,12 @@ const plot = html("div", {
 onWidth(plot, draw);
 
 export const timeline = {
-  element: html("div", { class: "timeline" }, html("div", { class: "caption" }, caption, hint), plot),
-
-  isDragging: () => drag !== null,
+  element: html(
+    "div",
+    { class: "timeline" },
+    html("div", { class: "caption" }, caption, hint),
+    plot,
+  ),
 
   /**
    * @param {import("../app/selection.js").Selection} selection
@@ -168,10 +200,14 @@ export const timeline = {
    */
   show({ span, range, baseRange }, tracks, type, compares) {
     const track =
-      [type, ...USUAL_TYPES].map((name) => tracks.find((each) => each.type === name)).find(Boolean) ?? tracks[0];
+      [type, ...USUAL_TYPES]
+        .map((name) => tracks.find((each) => each.type === name))
+        .find(Boolean) ?? tracks[0];
     shown = { span, range, baseRange: compares ? baseRange : null, track, compares };
     const peak = Math.max(0, ...(track?.values ?? []).map((value) => value ?? 0));
-    caption.textContent = track ? `${typeName(track.type)}${peak ? `, up to ${level(track, peak)}` : ""}` : "";
+    caption.textContent = track
+      ? `${typeName(track.type)}${peak ? `, up to ${level(track, peak)}` : ""}`
+      : "";
     hint.textContent = `Drag to choose a range${compares ? ", with Shift for the baseline" : ""}`;
     draw();
   },

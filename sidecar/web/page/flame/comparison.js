@@ -30,7 +30,12 @@ function earlierRange({ state, senders, answer }) {
   const hasEarlier = (state.from || state.last) && first < read.from;
   const from = hasEarlier ? read.from : ((answer.view.snapshot ? first : read.from) + read.to) / 2;
   const base = rangeParameters({ from: Math.max(first, from - (read.to - from)), to: from });
-  return { from: rangeParameters({ from, to: read.to }).from, last: "", base_from: base.from, base_to: base.to };
+  return {
+    from: rangeParameters({ from, to: read.to }).from,
+    last: "",
+    base_from: base.from,
+    base_to: base.to,
+  };
 }
 
 /** @param {string} choice */
@@ -40,7 +45,9 @@ function compareWith(choice) {
   if (choice === RANGE) return change({ ...none, ...earlierRange(shown) });
   if (!choice) return change({ ...none, scale: "" });
   const base_version = choice.slice(VERSION.length);
-  const others = shown.senders.map((sender) => sender.version).filter((each) => each && each !== base_version);
+  const others = shown.senders
+    .map((sender) => sender.version)
+    .filter((each) => each && each !== base_version);
   change({ ...none, base_version, version: shown.state.version || others[0] || "" });
 }
 
@@ -63,7 +70,12 @@ export const comparisonControls = {
     const chosen = state.base_version ? VERSION + state.base_version : baseline ? RANGE : "";
     against.show([["", "Nothing"], [RANGE, "Another range"], ...others], chosen);
     /** @type {Choice[]} */
-    const scales = answer.view.snapshot ? [["", "Size"]] : [["", "Rate"], ["sum", "Sum"]];
+    const scales = answer.view.snapshot
+      ? [["", "Size"]]
+      : [
+          ["", "Rate"],
+          ["sum", "Sum"],
+        ];
     scale.show([...scales, ["share", "Share of total"]], state.scale);
     scale.element.hidden = !baseline;
   },
@@ -83,7 +95,8 @@ export function scaledBaseline({ state, answer, baseline }) {
     factor: now / before,
     explanation: `The baseline is multiplied by ${(now / before).toPrecision(3)}, to the same ${to}.`,
   });
-  if (state.scale === "share" && tree.total[0] > 0) return scaled(answer.view.total[0], tree.total[0], "total");
+  if (state.scale === "share" && tree.total[0] > 0)
+    return scaled(answer.view.total[0], tree.total[0], "total");
   if (!state.scale && !tree.snapshot && answer.profiled_ns > 0 && baseline.profiled_ns > 0) {
     return scaled(answer.profiled_ns, baseline.profiled_ns, "profiled time");
   }
@@ -143,5 +156,9 @@ export function changesCard(changes, unit, explanation) {
     },
     { title: "Relative", cell: (row) => relativeChange(row.now, row.before) },
   ]);
-  return card("Biggest changes in self", note(explanation), changes.length ? list : note("Nothing changed."));
+  return card(
+    "Biggest changes in self",
+    note(explanation),
+    changes.length ? list : note("Nothing changed."),
+  );
 }

@@ -101,7 +101,9 @@ export class Frame {
     };
     for (const share of this.#shares) this.#step(share, add);
     this.#shares = [];
-    this.#children = [...byName.values()].sort((a, b) => b.width - a.width || (a.name < b.name ? -1 : 1));
+    this.#children = [...byName.values()].sort(
+      (a, b) => b.width - a.width || (a.name < b.name ? -1 : 1),
+    );
     let start = this.start;
     for (const child of this.#children) {
       child.start = start;
@@ -125,7 +127,8 @@ export function rootFrame(tree, baseline, isInverted) {
   const root = new Frame("all", null, isInverted ? toCallers : toCallees);
   const sources = [new Source(tree, 1, false)];
   if (baseline) sources.push(new Source(baseline.tree, baseline.factor, true));
-  for (const source of sources) root.add({ source, node: 0, value: source.tree.total[0] * source.factor });
+  for (const source of sources)
+    root.add({ source, node: 0, value: source.tree.total[0] * source.factor });
   return root;
 }
 
@@ -145,7 +148,8 @@ export function hashOf(name) {
  */
 export function pathOf(frame) {
   const hashes = [];
-  for (let each = frame; each.parent; each = each.parent) hashes.push(hashOf(each.name).toString(36));
+  for (let each = frame; each.parent; each = each.parent)
+    hashes.push(hashOf(each.name).toString(36));
   return hashes.reverse().join(".");
 }
 

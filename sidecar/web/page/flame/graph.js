@@ -46,7 +46,10 @@ function glideTo({ start, width }) {
   const began = performance.now();
   const step = () => {
     const left = (1 - Math.min(1, (performance.now() - began) / ZOOM_MS)) ** 3;
-    visible = { start: start + (origin.start - start) * left, width: width + (origin.width - width) * left };
+    visible = {
+      start: start + (origin.start - start) * left,
+      width: width + (origin.width - width) * left,
+    };
     draw();
     if (left > 0) animation = requestAnimationFrame(step);
   };
@@ -140,14 +143,19 @@ function onkeydown(event) {
 
 const canvas = html("canvas");
 const marker = html("div", { class: "marker", hidden: true, "--height": `${ROW_HEIGHT - 1}px` });
-const deeper = html("p", { class: "note", hidden: true }, "Zoom in on a low frame to see deeper ones.");
+const deeper = html(
+  "p",
+  { class: "note", hidden: true },
+  "Zoom in on a low frame to see deeper ones.",
+);
 const area = html(
   "div",
   {
     class: "flame",
     role: "application",
     tabindex: 0,
-    "aria-label": "Flame graph. Arrows move, Enter zooms in, Escape zooms out, O opens the function.",
+    "aria-label":
+      "Flame graph. Arrows move, Enter zooms in, Escape zooms out, O opens the function.",
     onpointermove,
     onpointerleave: leave,
     onblur: leave,

@@ -101,7 +101,8 @@ function shorten(name, room) {
   const bare = name.replace(/\((?!anonymous|\)\().*$/, "") || name;
   if (bare.length <= room) return bare;
   const own = bare.replace(/<.*>/, "").split("::").pop() ?? bare;
-  if (own !== bare && own.length < room) return `…${bare.endsWith(own) ? bare.slice(1 - room) : own}`;
+  if (own !== bare && own.length < room)
+    return `…${bare.endsWith(own) ? bare.slice(1 - room) : own}`;
   return `${own.slice(0, room - 1)}…`;
 }
 

@@ -24,7 +24,9 @@ export function picker(name, caption, onChoose) {
      * @param {string} chosen Listed even if it is not a choice, as the URL may say anything.
      */
     show(choices, chosen) {
-      const all = choices.some(([value]) => value === chosen) ? choices : [...choices, [chosen, chosen]];
+      const all = choices.some(([value]) => value === chosen)
+        ? choices
+        : [...choices, [chosen, chosen]];
       const list = JSON.stringify(all);
       if (list !== listed) {
         select.replaceChildren(...all.map(([value, text]) => html("option", { value }, text)));

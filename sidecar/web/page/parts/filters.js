@@ -24,7 +24,16 @@ const RANGES = [
 ];
 
 const service = picker("service", "Service", (service) =>
-  change({ service, env: "", version: "", process: "", label: "", type: "", zoom: "", ...NO_BASELINE }),
+  change({
+    service,
+    env: "",
+    version: "",
+    process: "",
+    label: "",
+    type: "",
+    zoom: "",
+    ...NO_BASELINE,
+  }),
 );
 const env = picker("env", "Environment", (env) => change({ env, process: "" }));
 const version = picker("version", "Version", (version) => change({ version, process: "" }));
@@ -55,13 +64,13 @@ function processChoice({ id, pid, runtime_id, host }) {
 
 /**
  * Shown only where there is something to choose.
- * @param {ReturnType<typeof picker>} control
+ * @param {typeof env} list
  * @param {Choice[]} choices
  * @param {string} chosen
  */
-function showIfSeveral(control, choices, chosen) {
-  control.show([["", "All"], ...choices], chosen);
-  control.element.hidden = choices.length < 2 && !chosen;
+function showIfSeveral(list, choices, chosen) {
+  list.show([["", "All"], ...choices], chosen);
+  list.element.hidden = choices.length < 2 && !chosen;
 }
 
 export const filters = {
@@ -78,14 +87,14 @@ export const filters = {
    */
   show(state, everyone, view) {
     const senders = everyone.filter((each) => [ALL_SERVICES, each.service].includes(state.service));
-    const processes = senders
-      .filter((each) => ["", each.env].includes(state.env) && ["", each.version].includes(state.version))
-      .slice(0, MOST_PROCESSES)
-      .sort((a, b) => b.id - a.id);
+    const processes = senders.filter(
+      (each) => ["", each.env].includes(state.env) && ["", each.version].includes(state.version),
+    );
+    const listed = processes.slice(0, MOST_PROCESSES).sort((a, b) => b.id - a.id);
     service.show([...distinct(everyone, "service"), [ALL_SERVICES, "All services"]], state.service);
     showIfSeveral(env, distinct(senders, "env"), state.env);
     showIfSeveral(version, distinct(senders, "version"), state.version);
-    process.show([["", `All (${processes.length})`], ...processes.map(processChoice)], state.process);
+    process.show([["", `All (${processes.length})`], ...listed.map(processChoice)], state.process);
     label.element.hidden = !view.parameters.includes("label");
     const isCustom = !state.last && (state.from || state.to);
     if (isCustom) time.show([...RANGES, [CUSTOM, "From the timeline"]], CUSTOM);

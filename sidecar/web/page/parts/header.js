@@ -45,12 +45,23 @@ const themeLabel = "Switch between light and dark";
 const element = html(
   "header",
   {},
-  html("a", { class: "brand", href: "?" }, html("img", { src: "page/icon.svg", alt: "" }), "xray-agent"),
+  html(
+    "a",
+    { class: "brand", href: "?" },
+    html("img", { src: "page/icon.svg", alt: "" }),
+    "xray-agent",
+  ),
   html("nav", { "aria-label": "Views" }, tabs),
   status,
   html(
     "button",
-    { class: "icon", id: "theme", title: themeLabel, "aria-label": themeLabel, onclick: switchTheme },
+    {
+      class: "icon",
+      id: "theme",
+      title: themeLabel,
+      "aria-label": themeLabel,
+      onclick: switchTheme,
+    },
     svg(
       "svg",
       { viewBox: "0 0 16 16" },

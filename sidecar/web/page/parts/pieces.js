@@ -52,7 +52,8 @@ export function functionLink(name, place = "", changes = {}) {
  * @param {"problem" | "plain"} [tone]
  * @param {string} [title]
  */
-export const tag = (text, tone = "plain", title) => html("span", { class: `tag ${tone}`, title }, text);
+export const tag = (text, tone = "plain", title) =>
+  html("span", { class: `tag ${tone}`, title }, text);
 
 /** @param {import("../app/types.js").FunctionRow["mode"]} mode */
 export const modeTag = (mode) =>
@@ -106,4 +107,5 @@ export function stackList(stack, place, changes) {
  * Names a stack from one drawing to the next.
  * @param {import("../app/types.js").Stack} stack
  */
-export const stackKey = (stack) => stack.map((frame) => `${frame.function}:${frame.line}`).join(";");
+export const stackKey = (stack) =>
+  stack.map((frame) => `${frame.function}:${frame.line}`).join(";");

@@ -1,30 +1,40 @@
 // Says exactly which profiles the view is made of, and offers them as pprof.
 
 import { html, redraw } from "../app/dom.js";
-import { count, milliseconds, moment, period, plural, rangeOf } from "../app/format.js";
-import { rangeParameters } from "../app/selection.js";
+import { count, moment, period, plural, rangeOf } from "../app/format.js";
+import { rangeParameters, senderId } from "../app/selection.js";
 import { queryString, urlWith } from "../app/state.js";
 
 /** @typedef {import("../app/types.js").Answer<any>} Answer */
 /** @typedef {import("../app/types.js").Query} Query */
 
 /** @param {Answer} answer */
+const isSnapshot = ({ view }) => Boolean((view.table ?? view).snapshot);
+
+/** @param {Answer} answer */
 function describe(answer) {
-  const { profiles, processes, end_ns } = answer.input;
+  const { profiles, processes } = answer.input;
   if (profiles === 0) return "No profiles";
   const who = processes.length === 1 ? processes[0].name : `${count(processes.length)} processes`;
-  if (!answer.view.snapshot) return `${period(rangeOf(answer))} · ${plural(profiles, "profile")} of ${who}`;
-  const what = processes.length === 1 ? "One snapshot" : "The last snapshot of each";
-  return `${what} of ${who}, taken ${moment(milliseconds(end_ns))}`;
+  const range = rangeOf(answer);
+  if (isSnapshot(answer) && profiles === 1)
+    return `One snapshot of ${who}, taken ${moment(range.to)}`;
+  const last = isSnapshot(answer) ? ", of which only the last snapshot counts" : "";
+  return `${period(range)} · ${plural(profiles, "profile")} of ${who}${last}`;
 }
 
 /**
  * @param {string} text
  * @param {Query} query
  * @param {Answer} answer
+ * @param {import("../app/types.js").Sender[]} senders
  */
-function downloadLink(text, query, answer) {
-  const href = `api/merged${queryString({ ...query, limit: String(answer.read) })}`;
+function downloadLink(text, query, answer, senders) {
+  // Or else the server would add the snapshots of all the running processes.
+  const { processes } = answer.input;
+  const isOfOne = isSnapshot(answer) && processes.length === 1;
+  const process = (isOfOne && senderId(processes[0], senders)) || query.process;
+  const href = `api/merged${queryString({ ...query, process, limit: String(answer.read) })}`;
   const title = "These profiles merged into one, with all their labels";
   return answer.read > 0 && html("a", { href, download: true, title, "data-key": text }, text);
 }
@@ -47,7 +57,8 @@ function shortfall({ read, left_out }) {
  */
 function pauseLink(state, answer) {
   const attributes = { "data-key": "pause", id: "pause" };
-  if (state.to) return html("a", { ...attributes, href: urlWith({ to: "" }) }, "Follow new uploads");
+  if (state.to)
+    return html("a", { ...attributes, href: urlWith({ to: "" }) }, "Follow new uploads");
   const href = urlWith({ to: rangeParameters(rangeOf(answer)).to });
   const title = "Fix the range's end, so that the address always shows these profiles";
   return answer.read > 0 && html("a", { ...attributes, href, title }, "Pause");
@@ -63,7 +74,7 @@ export const scope = {
    * @param {Query} query
    * @param {Query | null} baseQuery
    */
-  show({ state, answer, baseline }, query, baseQuery) {
+  show({ state, answer, baseline, senders }, query, baseQuery) {
     const cutShort = [answer, baseline].find((each) => each?.left_out);
     redraw(element, [
       html(
@@ -76,8 +87,9 @@ export const scope = {
         "div",
         { class: "actions" },
         pauseLink(state, answer),
-        downloadLink("Download pprof", query, answer),
-        baseline && downloadLink("Download baseline", { ...baseQuery, type: query.type }, baseline),
+        downloadLink("Download pprof", query, answer, senders),
+        baseline &&
+          downloadLink("Download baseline", { ...baseQuery, type: query.type }, baseline, senders),
       ),
       cutShort && shortfall(cutShort),
     ]);

@@ -31,8 +31,14 @@ const opened = new Map();
 
 /** @param {Column<any>} column */
 function heading({ title, kind, hint, sort }) {
-  const content = sort ? html("button", { onclick: sort.choose, "data-key": `sort ${title}` }, title) : title;
-  return html("th", { scope: "col", class: kind, title: hint, "aria-sort": sort?.direction }, content);
+  const content = sort
+    ? html("button", { onclick: sort.choose, "data-key": `sort ${title}` }, title)
+    : title;
+  return html(
+    "th",
+    { scope: "col", class: kind, title: hint, "aria-sort": sort?.direction },
+    content,
+  );
 }
 
 /**
@@ -59,7 +65,10 @@ function foldingRows(row, cells, folding) {
     show(Boolean(detail.hidden));
   };
   show(opened.get(key) ?? folding.startsOpen?.(row) ?? false);
-  return [html("tr", { class: "folds", onclick }, html("td", { class: "handle" }, button), cells), detail];
+  return [
+    html("tr", { class: "folds", onclick }, html("td", { class: "handle" }, button), cells),
+    detail,
+  ];
 }
 
 /**
@@ -75,5 +84,9 @@ export function table(rows, wanted, folding) {
     return folding ? foldingRows(row, cells, folding) : [html("tr", {}, cells)];
   });
   const head = html("tr", {}, folding && html("td", { class: "handle" }), columns.map(heading));
-  return html("div", { class: "table" }, html("table", {}, html("thead", {}, head), html("tbody", {}, body)));
+  return html(
+    "div",
+    { class: "table" },
+    html("table", {}, html("thead", {}, head), html("tbody", {}, body)),
+  );
 }

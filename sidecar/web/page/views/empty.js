@@ -17,7 +17,8 @@ export function emptyCard(title, ...children) {
 export function welcome() {
   const url = (location.origin + location.pathname).replace(/\/$/, "");
   /** @type {(title: string, ...lines: string[]) => HTMLElement} */
-  const step = (title, ...lines) => html("li", {}, html("h2", {}, title), html("pre", {}, lines.join("\n")));
+  const step = (title, ...lines) =>
+    html("li", {}, html("h2", {}, title), html("pre", {}, lines.join("\n")));
   return html(
     "section",
     { class: "welcome" },
@@ -62,7 +63,9 @@ export function nothingChosen({ type }) {
 export function noSamples({ label }, type) {
   return emptyCard(
     "No samples",
-    note(`${type ? typeName(type) : "The total"} is zero in these profiles${label && ` for ${label}`}.`),
+    note(
+      `${type ? typeName(type) : "The total"} is zero in these profiles${label && ` for ${label}`}.`,
+    ),
     label && moreLink("Show all labels", { label: "" }),
   );
 }

@@ -1,9 +1,15 @@
 import { html, redraw } from "../app/dom.js";
 import { amount, percent, plural, signed, typeName } from "../app/format.js";
-import { change, currentState } from "../app/state.js";
+import { change, currentState, urlWith } from "../app/state.js";
 import { legend } from "../charts/chart.js";
-import { biggestChanges, changesCard, comparisonControls, relativeChange, scaledBaseline } from "../flame/comparison.js";
-import { frameAt, measureMatches, rootFrame } from "../flame/frames.js";
+import {
+  biggestChanges,
+  changesCard,
+  comparisonControls,
+  relativeChange,
+  scaledBaseline,
+} from "../flame/comparison.js";
+import { frameAt, measureMatches, pathOf, rootFrame } from "../flame/frames.js";
 import { graph } from "../flame/graph.js";
 import { matcher, searchBox, typePicker } from "../parts/controls.js";
 import { functionLink, moreLink, note } from "../parts/pieces.js";
@@ -16,14 +22,22 @@ import { noSamples } from "./empty.js";
 
 const CAVEATS = new Map([
   ["wall-time", "Waiting counts too. A counted function's time is in its caller's."],
-  ["calls", "A frame includes its callees' calls. Counted functions have no stack, so they hang from the root."],
+  [
+    "calls",
+    "A frame includes its callees' calls. Counted functions have no stack, so they hang from the root.",
+  ],
   ["latency-samples", "These samples have no stacks. Open a function for its histogram."],
-  ["slow-calls", "Only each function's slowest few calls. One that is slow inside another counts in both."],
+  [
+    "slow-calls",
+    "Only each function's slowest few calls. One that is slow inside another counts in both.",
+  ],
   ["alloc-size", "Estimated from sampled allocations."],
   ["alloc-samples", "Estimated from sampled allocations."],
   ["heap-live-size", "Estimated from sampled allocations."],
   ["heap-live-samples", "Estimated from sampled allocations."],
 ]);
+
+const MOSTLY = 0.8;
 
 const type = typePicker();
 const search = searchBox("Search functions");
@@ -36,7 +50,14 @@ const invert = html(
   },
   "Inverted",
 );
-const toolbar = html("div", { class: "toolbar" }, type.element, invert, comparisonControls.elements, search.element);
+const toolbar = html(
+  "div",
+  { class: "toolbar" },
+  type.element,
+  invert,
+  comparisonControls.elements,
+  search.element,
+);
 const summary = html("div", { class: "summary" });
 const footer = html("div", { class: "footer" });
 const panel = html("section", { class: "card" });
@@ -76,10 +97,38 @@ function describe(frame, { answer, state }) {
   const { value, baseline } = frame;
   if (built?.baseline) {
     const difference = `${signed(value - baseline, format)} (${relativeChange(value, baseline)})`;
-    return [["Now", format(value)], ["Baseline", format(baseline)], ["Change", difference]];
+    return [
+      ["Now", format(value)],
+      ["Baseline", format(baseline)],
+      ["Change", difference],
+    ];
   }
   if (state.inverted) return [[frame.depth > 1 ? "Through this caller" : "Self", share(value)]];
-  return [["Total", share(value)], ["Self", share(frame.self)]];
+  return [
+    ["Total", share(value)],
+    ["Self", share(frame.self)],
+  ];
+}
+
+/**
+ * A service's threads mostly wait, in their outermost functions, which leaves the work a sliver.
+ * @param {Frame} root
+ */
+function wayPastWaiting(root) {
+  const waiting = root.children.reduce((sum, frame) => sum + frame.self, 0);
+  const [work] = root.children
+    .flatMap((frame) => frame.children.slice(0, 1))
+    .sort((a, b) => b.value - a.value);
+  if (!work || waiting < MOSTLY * root.value) return null;
+  const link = html(
+    "a",
+    { href: urlWith({ zoom: pathOf(work) }), "data-key": "work" },
+    `Zoom to ${work.name}`,
+  );
+  return note(
+    `${percent(waiting, root.value)} is in the outermost functions themselves, as when threads wait. `,
+    link,
+  );
 }
 
 /**
@@ -96,7 +145,13 @@ function summarize(tree, zoom, search) {
     : "No function matches";
   return [
     html("h2", {}, `${typeName(tree.type)} `, html("span", {}, amount(tree.total[0], tree.unit))),
-    zoom.parent && html("p", { id: "zoomed" }, functionLink(zoom.name, "zoom"), html("span", {}, share(zoom.value))),
+    zoom.parent &&
+      html(
+        "p",
+        { id: "zoomed" },
+        functionLink(zoom.name, "zoom"),
+        html("span", {}, share(zoom.value)),
+      ),
     zoom.parent && moreLink("Reset zoom", { zoom: "" }),
     found && html("p", { id: "matches", role: "status" }, matches),
   ];
@@ -117,28 +172,44 @@ export const flameView = {
     invert.ariaPressed = String(Boolean(state.inverted));
     comparisonControls.show(scene);
 
-    if (!built || inputsOf(scene).some((input, i) => input !== built?.inputs[i])) built = build(scene);
+    if (!built || inputsOf(scene).some((input, i) => input !== built?.inputs[i]))
+      built = build(scene);
     const { root, baseline, changes } = built;
     if (root.width <= 0) return [toolbar, noSamples(state, tree.type)];
 
     const zoom = frameAt(root, state.zoom);
     const caveat = answer.input.folded_samples ? "There were too many stacks to keep apart. " : "";
-    redraw(summary, summarize(tree, zoom, state.search));
+    const showsWaiting = tree.type === "wall-time" && zoom === root && !baseline && !state.inverted;
+    redraw(summary, [...summarize(tree, zoom, state.search), showsWaiting && wayPastWaiting(root)]);
     redraw(footer, [
-      baseline && legend([["More than the baseline", "var(--rose)"], ["Less", "var(--fell)"]]),
-      note(baseline ? "A frame's width is both sides together." : caveat + (CAVEATS.get(tree.type) ?? "")),
+      baseline &&
+        legend([
+          ["More than the baseline", "var(--rose)"],
+          ["Less", "var(--fell)"],
+        ]),
+      note(
+        baseline
+          ? "A frame's width is both sides together."
+          : caveat + (CAVEATS.get(tree.type) ?? ""),
+      ),
       html("p", { class: "note hint" }, "Click or Enter zooms · Esc resets · O opens a function"),
     ]);
     redraw(panel, [summary, graph.element, footer]);
     graph.show({
       root,
       zoom,
-      look: { unit: tree.unit, compares: Boolean(baseline), matches: state.search ? matcher(state.search) : null },
+      look: {
+        unit: tree.unit,
+        compares: Boolean(baseline),
+        matches: state.search ? matcher(state.search) : null,
+      },
       describe: (frame) => describe(frame, scene),
     });
     return [
       toolbar,
-      scene.baseline && !baseline && html("p", { class: "notice" }, "The baseline has no profiles, so nothing is compared."),
+      scene.baseline &&
+        !baseline &&
+        html("p", { class: "notice" }, "The baseline has no profiles, so nothing is compared."),
       panel,
       baseline && changesCard(changes, tree.unit, baseline.explanation),
     ];

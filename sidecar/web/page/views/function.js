@@ -3,7 +3,17 @@ import { amount, count, duration, percent, typeName } from "../app/format.js";
 import { opening } from "../app/state.js";
 import { histogram, percentileChart, percentileLegend } from "../charts/latency.js";
 import { typePicker } from "../parts/controls.js";
-import { card, code, explainMode, figures, functionLink, meter, modeTag, moreLink, note } from "../parts/pieces.js";
+import {
+  card,
+  code,
+  explainMode,
+  figures,
+  functionLink,
+  meter,
+  modeTag,
+  moreLink,
+  note,
+} from "../parts/pieces.js";
 import { table } from "../parts/table.js";
 import { hasValue } from "./functions.js";
 import { slowCallTable } from "./slow.js";
@@ -51,16 +61,18 @@ function headCard(name, { table, latency }) {
 /** @param {FunctionDetail} view */
 function latencyCards({ latency, history, table }) {
   if (latency.count === 0) {
-    const advice = table.functions.at(0)?.mode === "counted"
-      ? ["To time it whatever the cost, name it in ", code("PROFILING_FUNCTIONS_TIMED"), "."]
-      : ["Only functions with sleds are timed."];
+    const advice =
+      table.functions.at(0)?.mode === "counted"
+        ? ["To time it whatever the cost, name it in ", code("PROFILING_FUNCTIONS_TIMED"), "."]
+        : ["Only functions with sleds are timed."];
     return card("Latency", null, note("No timed call of it ended in these profiles. ", advice));
   }
   return html(
     "div",
     { class: "columns" },
     card("Histogram", note(`${count(latency.count)} timed calls, log scales`), histogram(latency)),
-    history.length > 0 && card("Percentiles over time", percentileLegend(), percentileChart(history)),
+    history.length > 0 &&
+      card("Percentiles over time", percentileLegend(), percentileChart(history)),
   );
 }
 
@@ -68,12 +80,21 @@ function latencyCards({ latency, history, table }) {
 function callersCard({ callers, table: { unit, type } }) {
   const sum = callers.reduce((total, caller) => total + caller.value, 0);
   const list = table(callers.slice(0, MOST_CALLERS), [
-    { title: "Caller", kind: "text wide", cell: (caller) => functionLink(caller.function, "caller") },
+    {
+      title: "Caller",
+      kind: "text wide",
+      cell: (caller) => functionLink(caller.function, "caller"),
+    },
     { title: typeName(type), cell: (caller) => amount(caller.value, unit) },
     { title: "Share", cell: (caller) => [percent(caller.value, sum), meter(caller.value, sum)] },
   ]);
-  const rest = callers.length > MOST_CALLERS && note(`The first ${MOST_CALLERS} of ${count(callers.length)}`);
-  return card("Callers", rest, callers.length ? list : note("No stack of this type shows a caller."));
+  const rest =
+    callers.length > MOST_CALLERS && note(`The first ${MOST_CALLERS} of ${count(callers.length)}`);
+  return card(
+    "Callers",
+    rest,
+    callers.length ? list : note("No stack of this type shows a caller."),
+  );
 }
 
 /**
@@ -86,8 +107,13 @@ function slowCard(name, { slow }) {
     .filter((call) => call.stack.some((frame) => frame.function === name))
     .sort((a, b) => b.duration_ns - a.duration_ns)
     .slice(0, MOST_SLOW_CALLS);
-  if (calls.length === 0) return card("Slow calls", null, note("None was recorded in it or under it."));
-  return card("Slow calls", note("In it, or in what it called"), slowCallTable(calls, { showsFunction: true, opensFirst: true }));
+  if (calls.length === 0)
+    return card("Slow calls", null, note("None was recorded in it or under it."));
+  return card(
+    "Slow calls",
+    note("In it, or in what it called"),
+    slowCallTable(calls, { showsFunction: true, opensFirst: true }),
+  );
 }
 
 /** @type {import("../app/types.js").View<FunctionDetail>} */
@@ -99,6 +125,12 @@ export const functionView = {
   draw({ state, answer: { view }, types }) {
     type.show(types, view.table.type ?? state.type);
     const name = state.function;
-    return [toolbar, headCard(name, view), latencyCards(view), callersCard(view), slowCard(name, view)];
+    return [
+      toolbar,
+      headCard(name, view),
+      latencyCards(view),
+      callersCard(view),
+      slowCard(name, view),
+    ];
   },
 };

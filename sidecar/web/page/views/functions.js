@@ -33,7 +33,9 @@ let rowLimit = PAGE_ROWS;
 /** @param {string} sort A column's name, with a minus for descending. */
 function readOrder(sort) {
   const column = sort.replace(/^-/, "");
-  return ORDERS.has(column) ? { column, descends: sort !== column } : { column: "self", descends: true };
+  return ORDERS.has(column)
+    ? { column, descends: sort !== column }
+    : { column: "self", descends: true };
 }
 
 /**
@@ -55,7 +57,8 @@ function sorted(rows, { column, descends }) {
  * @param {Row} row
  * @param {string} type
  */
-export const hasValue = (row, type) => !(type === "wall-time" && row.total === 0 && !row.timed_calls);
+export const hasValue = (row, type) =>
+  !(type === "wall-time" && row.total === 0 && !row.timed_calls);
 
 /**
  * @param {Row[]} rows
@@ -77,16 +80,43 @@ function functionTable(rows, view, order) {
     hasValue(row, view.type)
       ? [
           amount(row[field], view.unit),
-          html("small", { class: "share minor" }, percent(row[field], view.total), meter(row[field], view.total)),
+          html(
+            "small",
+            { class: "share minor" },
+            percent(row[field], view.total),
+            meter(row[field], view.total),
+          ),
         ]
       : [UNKNOWN, html("small", { class: "share minor" })];
   const hasCalls = view.functions.some((row) => row.mode);
   return table(rows, [
-    { title: "Function", kind: "text wide", sort: sort("function", false), cell: (row) => functionLink(row.function) },
-    hasCalls && { title: "Mode", kind: "text", sort: sort("mode", false), cell: (row) => modeTag(row.mode) },
+    {
+      title: "Function",
+      kind: "text wide",
+      sort: sort("function", false),
+      cell: (row) => functionLink(row.function),
+    },
+    hasCalls && {
+      title: "Mode",
+      kind: "text",
+      sort: sort("mode", false),
+      cell: (row) => modeTag(row.mode),
+    },
     hasCalls && { title: "Calls", sort: sort("calls"), cell: (row) => count(row.calls) },
-    { title: "Self", kind: "shared", hint: "In the function itself", sort: sort("self"), cell: value("self") },
-    { title: "Total", kind: "shared", hint: "In it and all that it calls", sort: sort("total"), cell: value("total") },
+    {
+      title: "Self",
+      kind: "shared",
+      hint: "In the function itself",
+      sort: sort("self"),
+      cell: value("self"),
+    },
+    {
+      title: "Total",
+      kind: "shared",
+      hint: "In it and all that it calls",
+      sort: sort("total"),
+      cell: value("total"),
+    },
     hasCalls && { title: "p50", sort: sort("p50"), cell: (row) => duration(row.latency?.p50_ns) },
     hasCalls && { title: "p99", sort: sort("p99"), cell: (row) => duration(row.latency?.p99_ns) },
     hasCalls && { title: "Max", sort: sort("max"), cell: (row) => duration(row.latency?.max_ns) },
@@ -106,13 +136,24 @@ export const functionsView = {
 
     const order = readOrder(state.sort);
     const matches = matcher(state.search);
-    const rows = sorted(view.functions.filter((row) => matches(row.function)), order);
+    const rows = sorted(
+      view.functions.filter((row) => matches(row.function)),
+      order,
+    );
     const list = html("div", { id: "functions" });
-    const more = html("button", { "data-key": "more rows", onclick: () => showRows(rowLimit * 2) }, "Show more");
+    const more = html(
+      "button",
+      { "data-key": "more rows", onclick: () => showRows(rowLimit * 2) },
+      "Show more",
+    );
     /** @param {number} limit */
     const showRows = (limit) => {
       rowLimit = limit;
-      list.replaceChildren(rows.length ? functionTable(rows.slice(0, limit), view, order) : note("No function matches."));
+      list.replaceChildren(
+        rows.length
+          ? functionTable(rows.slice(0, limit), view, order)
+          : note("No function matches."),
+      );
       more.hidden = rows.length <= limit;
     };
     showRows(rowLimit);

@@ -3,7 +3,16 @@ import { bytes, count, duration, signed, UNKNOWN } from "../app/format.js";
 import { senderId } from "../app/selection.js";
 import { opening } from "../app/state.js";
 import { heapChart, isGrowing, layerColors, OTHER_COLOR, sparkline } from "../charts/heap.js";
-import { card, figures, functionLink, moreLink, note, stackKey, stackList, tag } from "../parts/pieces.js";
+import {
+  card,
+  figures,
+  functionLink,
+  moreLink,
+  note,
+  stackKey,
+  stackList,
+  tag,
+} from "../parts/pieces.js";
 import { table } from "../parts/table.js";
 import { emptyCard } from "./empty.js";
 
@@ -16,11 +25,14 @@ const RISING = ["growing", "uneven", "uncertain"];
 
 /** @param {Leak} leak */
 function rate({ trend, bytes_per_minute }) {
-  return RISING.includes(trend) && bytes_per_minute !== null ? signed(bytes_per_minute, bytes) : UNKNOWN;
+  return RISING.includes(trend) && bytes_per_minute !== null
+    ? signed(bytes_per_minute, bytes)
+    : UNKNOWN;
 }
 
 /** @param {Leak} leak */
-const age = ({ age_seconds }) => (age_seconds === 0 ? "new" : duration(age_seconds && age_seconds * 1e9));
+const age = ({ age_seconds }) =>
+  age_seconds === 0 ? "new" : duration(age_seconds && age_seconds * 1e9);
 
 /** @param {Heap} heap */
 const lastOf = (heap) => heap.snapshots[heap.snapshots.length - 1];
@@ -41,14 +53,19 @@ function toSnapshot(heap, senders) {
 function chartCard(heap, senders) {
   const [first, last] = [heap.snapshots[0], lastOf(heap)];
   /** @type {(now: number | null, before: number | null) => string} */
-  const since = (now, before) => (first === last || now === null || before === null ? "" : signed(now - before, bytes));
+  const since = (now, before) =>
+    first === last || now === null || before === null ? "" : signed(now - before, bytes);
   const fastest = heap.stacks.find(isGrowing);
   return card(
     `Live heap of ${heap.process.name}`,
     moreLink("Flame graph of the last snapshot", opening("flame", toSnapshot(heap, senders))),
     figures([
       ["Live heap", bytes(last.live_bytes), since(last.live_bytes, first.live_bytes)],
-      last.rss_bytes !== null && ["RSS", bytes(last.rss_bytes), since(last.rss_bytes, first.rss_bytes)],
+      last.rss_bytes !== null && [
+        "RSS",
+        bytes(last.rss_bytes),
+        since(last.rss_bytes, first.rss_bytes),
+      ],
       fastest && ["Fastest steady growth", rate(fastest), "a minute"],
     ]),
     heapChart(heap, 280),
@@ -71,13 +88,22 @@ function stacksCard(heap, senders) {
       { class: "named" },
       html("i", { class: "swatch", "--color": colors.get(leak) ?? OTHER_COLOR }),
       functionLink(leak.function, key(leak), changes),
+      leak.freed_at_exit && tag("freed at exit"),
     );
   const list = table(
     heap.stacks,
     [
       { title: "Allocated in", kind: "text wide", cell: site },
-      { title: "Trend", kind: "text", cell: (leak) => tag(leak.trend, isGrowing(leak) ? "problem" : "plain") },
-      { title: "History", kind: "text minor", cell: (leak) => sparkline(leak.series, colors.get(leak) ?? "var(--faint)") },
+      {
+        title: "Trend",
+        kind: "text",
+        cell: (leak) => tag(leak.trend, isGrowing(leak) ? "problem" : "plain"),
+      },
+      {
+        title: "History",
+        kind: "text minor",
+        cell: (leak) => sparkline(leak.series, colors.get(leak) ?? "var(--faint)"),
+      },
       { title: "Per minute", cell: rate },
       {
         title: "±",
@@ -95,7 +121,10 @@ function stacksCard(heap, senders) {
       startsOpen: (leak) => leak === heap.stacks[0] && isGrowing(leak),
     },
   );
-  const shown = heap.stacks.length < heap.stack_count ? `The first ${heap.stacks.length} of ${count(heap.stack_count)}. ` : "";
+  const shown =
+    heap.stacks.length < heap.stack_count
+      ? `The first ${heap.stacks.length} of ${count(heap.stack_count)}. `
+      : "";
   return card("Stacks, by steady growth", note(`${shown}Estimated from sampled allocations`), list);
 }
 
@@ -107,7 +136,11 @@ function othersCard(heaps, senders) {
   /** @param {Heap} heap */
   const growth = ({ stacks: [worst] }) => (worst && isGrowing(worst) ? rate(worst) : UNKNOWN);
   const list = table(heaps, [
-    { title: "Process", kind: "text wide", cell: ({ process }) => moreLink(process.name, { process: senderId(process, senders) }) },
+    {
+      title: "Process",
+      kind: "text wide",
+      cell: ({ process }) => moreLink(process.name, { process: senderId(process, senders) }),
+    },
     { title: "Worst leak, per minute", cell: growth },
     { title: "Live heap", cell: (heap) => bytes(lastOf(heap).live_bytes) },
     { title: "RSS", kind: "minor", cell: (heap) => bytes(lastOf(heap).rss_bytes) },

@@ -21,9 +21,18 @@ function callDetail(call) {
     ["Thread", thread_name ? `${thread_name} (${thread_id})` : String(thread_id)],
     ["Span", span_id],
     ["Labels", labels],
-    ["Held up", victim && `${victim.function}: ${duration(victim.duration_ns)}, usually ${duration(victim.latency?.p50_ns)}`],
+    [
+      "Held up",
+      victim &&
+        `${victim.function}: ${duration(victim.duration_ns)}, usually ${duration(victim.latency?.p50_ns)}`,
+    ],
   ].flatMap(([caption, text]) => (text ? [html("dt", {}, caption), html("dd", {}, text)] : []));
-  return html("div", { class: "call" }, stackList(call.stack, callKey(call), TO_TIMES), html("dl", { class: "facts" }, facts));
+  return html(
+    "div",
+    { class: "call" },
+    stackList(call.stack, callKey(call), TO_TIMES),
+    html("dl", { class: "facts" }, facts),
+  );
 }
 
 /**
@@ -40,7 +49,11 @@ export function slowCallTable(calls, { showsFunction, opensFirst }) {
         kind: "text wide",
         cell: (call) => functionLink(call.stack[0].function, callKey(call), TO_TIMES),
       },
-      { title: "Labels", kind: showsFunction ? "text minor" : "text wide", cell: (call) => call.labels },
+      {
+        title: "Labels",
+        kind: showsFunction ? "text minor" : "text wide",
+        cell: (call) => call.labels,
+      },
       { title: "Thread", kind: "text minor", cell: (call) => call.thread_name },
       { title: "Ended", cell: (call) => moment(milliseconds(call.end_ns)) },
     ],
@@ -61,7 +74,12 @@ export function slowFunctionTable(groups, unfolds) {
   };
   /** @param {SlowFunction} group */
   const name = (group) =>
-    html("div", { class: "named" }, functionLink(group.function, "slow", TO_TIMES), !unfolds && group.stall && tag("stall", "problem"));
+    html(
+      "div",
+      { class: "named" },
+      functionLink(group.function, "slow", TO_TIMES),
+      !unfolds && group.stall && tag("stall", "problem"),
+    );
   return table(
     groups,
     [
@@ -69,7 +87,11 @@ export function slowFunctionTable(groups, unfolds) {
       { title: "Worst", cell: (group) => html("b", {}, duration(group.calls[0]?.duration_ns)) },
       { title: "p50", kind: "minor", cell: (group) => duration(group.latency?.p50_ns) },
       unfolds && { title: "p99", kind: "minor", cell: (group) => duration(group.latency?.p99_ns) },
-      { title: "Seen", hint: "The agent keeps only the slowest few, so there may have been more", cell: (group) => count(group.blamed) },
+      {
+        title: "Seen",
+        hint: "The agent keeps only the slowest few, so there may have been more",
+        cell: (group) => count(group.blamed),
+      },
     ],
     unfolds ? folding : undefined,
   );
@@ -78,7 +100,11 @@ export function slowFunctionTable(groups, unfolds) {
 /** @param {import("../app/types.js").Answer<unknown>} answer */
 export function whyNoSlowCalls({ input }) {
   return input.types.some(({ type }) => type === "slow-calls")
-    ? note("No timed call reached ", code("PROFILING_SLOW_CALL_THRESHOLD"), ", which is 1 ms unless set.")
+    ? note(
+        "No timed call reached ",
+        code("PROFILING_SLOW_CALL_THRESHOLD"),
+        ", which is 1 ms unless set.",
+      )
     : note("Calls are timed only in programs built with ", code("-fxray-instrument"), ".");
 }
 
@@ -95,9 +121,18 @@ export const slowView = {
     const section = (title, meaning, groups) =>
       groups.length > 0 && card(title, note(meaning), slowFunctionTable(groups, true));
     return [
-      section("Stalls", "Far slower than usual, blamed on the innermost slow function", functions.filter((group) => group.stall)),
-      section("Usually slow", "As a loop that waits is", functions.filter((group) => !group.stall)),
-      function_count > functions.length && note(`${plural(function_count - functions.length, "lesser function")} left out.`),
+      section(
+        "Stalls",
+        "Far slower than usual, blamed on the innermost slow function",
+        functions.filter((group) => group.stall),
+      ),
+      section(
+        "Usually slow",
+        "As a loop that waits is",
+        functions.filter((group) => !group.stall),
+      ),
+      function_count > functions.length &&
+        note(`${plural(function_count - functions.length, "lesser function")} left out.`),
     ];
   },
 };
