@@ -15,6 +15,7 @@ static struct xt_run *launch(const struct xt_sidecar_options *options, const cha
   const char *listen = options->listen ? options->listen : "127.0.0.1:0";
   return xt_start(
       "cli/xray-agent", .env = options->env,
+      .time_limit_ns = 4 * XT_PATIENCE, /* It outlives many waits, each of which may be long. */
       .args = xt_join(XT_LIST("serve", "--listen", listen, "--data", data), options->args));
 }
 

@@ -79,7 +79,7 @@ function functionTable(rows, view, order) {
   const value = (field) => (/** @type {Row} */ row) =>
     hasValue(row, view.type)
       ? [
-          amount(row[field], view.unit),
+          `${amount(row[field], view.unit)} `,
           html(
             "small",
             { class: "share minor" },
@@ -87,7 +87,7 @@ function functionTable(rows, view, order) {
             meter(row[field], view.total),
           ),
         ]
-      : [UNKNOWN, html("small", { class: "share minor" })];
+      : [`${UNKNOWN} `, html("small", { class: "share minor" })];
   const hasCalls = view.functions.some((row) => row.mode);
   return table(rows, [
     {
