@@ -36,7 +36,7 @@ export function timeScale({ from, to }) {
   return {
     at: (ms) => (length > 0 ? (ms - from) / length : 0.5),
     ticks(room) {
-      const least = length / Math.max(room, 1);
+      const least = length / Math.max(room, 4);
       const step =
         1000 * (TIME_STEPS_S.find((s) => 1000 * s >= least) ?? 0) ||
         DAY_MS * Math.ceil(least / DAY_MS);

@@ -98,7 +98,7 @@ function functionTable(rows, view, order) {
     },
     hasCalls && {
       title: "Mode",
-      kind: "text",
+      kind: "text minor",
       sort: sort("mode", false),
       cell: (row) => modeTag(row.mode),
     },

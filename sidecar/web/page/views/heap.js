@@ -96,7 +96,7 @@ function stacksCard(heap, senders) {
       { title: "Allocated in", kind: "text wide", cell: site },
       {
         title: "Trend",
-        kind: "text",
+        kind: "text minor",
         cell: (leak) => tag(leak.trend, isGrowing(leak) ? "problem" : "plain"),
       },
       {
