@@ -2,7 +2,7 @@
 
 import { svg } from "../app/dom.js";
 import { count, duration, milliseconds, moment, percent } from "../app/format.js";
-import { chart, legend, linesByProcess } from "./chart.js";
+import { chart, legend, linesByProcess, pathThrough } from "./chart.js";
 import { countScale, durationScale, timeScale } from "./scales.js";
 
 const HEIGHT = 230;
@@ -74,9 +74,14 @@ export function percentileChart(history) {
     ),
     stops,
     marks: (x, y) =>
-      PERCENTILES.flatMap(([, field, color]) =>
-        linesByProcess(history, (point) => [x(milliseconds(point.end_ns)), y(point[field])], color),
-      ),
+      PERCENTILES.flatMap(([name, field, color]) => {
+        /** @param {(typeof history)[number]} point */
+        const place = (point) => [x(milliseconds(point.end_ns)), y(point[field])];
+        if (name !== "max") return linesByProcess(history, place, color);
+        // Each maximum is a single call, and a line through them would hide the rest.
+        const d = history.map((point) => pathThrough([place(point)])).join("");
+        return [svg("path", { class: "line dot", d, "--color": color })];
+      }),
     describe(stop) {
       const point = history[stop];
       /** @type {import("../parts/tooltip.js").Line[]} */

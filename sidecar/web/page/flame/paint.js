@@ -88,7 +88,10 @@ function colorOf(frame, { unit, compares, matches }, isDark) {
   const [first, spread] = HUES.get(unit) ?? TIME_HUES;
   const hue = first + (spread * (hash % 64)) / 64;
   const shade = (((hash >>> 8) % 8) / 8) * 0.06;
-  return isDark ? `oklch(${0.42 + shade} 0.075 ${hue})` : `oklch(${0.83 + shade} 0.085 ${hue})`;
+  // A dark yellow is mud, so dark hues lean to red.
+  return isDark
+    ? `oklch(${0.44 + shade} 0.095 ${hue - 24})`
+    : `oklch(${0.83 + shade} 0.085 ${hue})`;
 }
 
 /**
