@@ -74,7 +74,6 @@ static struct {
 } start;
 
 static void begin(void) {
-  xt_js("window.paints = 0");
   start.busy_ms = busy_ms();
   start.at_ns = xa_monotonic_ns();
 }
@@ -82,7 +81,7 @@ static void begin(void) {
 static void report(const char *action) {
   double elapsed_ms = (double)(xa_monotonic_ns() - start.at_ns) / XA_MILLISECOND;
   double cpu_ms = busy_ms() - start.busy_ms;
-  printf("%-22s %10.0f %12.1f %7s\n", action, elapsed_ms, cpu_ms, xt_js("paints"));
+  printf("%-22s %10.0f %12.1f\n", action, elapsed_ms, cpu_ms);
   begin();
 }
 
@@ -92,15 +91,16 @@ Test(flame, fifty_thousand_stacks) {
   xt_upload_profile(server, large_window(2));
   xt_visit(server->url, "view=slow&version=2");
   xt_devtools("Performance.enable", "{ss}", "timeDomain", "threadTicks");
-  xt_js(
-      "new MutationObserver((changes) => (paints += changes.filter((change) =>"
-      " change.target.matches('canvas')).length))"
-      ".observe(document.body, {subtree: true, attributeFilter: ['width']})");
 
-  printf("%-22s %10s %12s %7s\n", "action", "elapsed ms", "page CPU ms", "paints");
+  printf("%-22s %10s %12s\n", "action", "elapsed ms", "page CPU ms");
   begin();
   xt_click("nav a[href*=flame]");
   report("open");
+  /* What each frame of a zoom's animation does. */
+  xt_js(
+      "(async () => { for (let i = 0; i < 100; i++) { dispatchEvent(new Event('themechange')); "
+      "await new Promise(requestAnimationFrame); } })()");
+  report("paint 100 times");
   for (int i = 0; i < 100; i++) xt_point((struct xt_spot){"canvas", i / 100.0, 75});
   report("point at 100 places");
   xt_click_spot((struct xt_spot){"canvas", 0.02, 250});

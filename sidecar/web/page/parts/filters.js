@@ -64,13 +64,13 @@ function processChoice({ id, pid, runtime_id, host }) {
 
 /**
  * Shown only where there is something to choose.
- * @param {typeof env} list
+ * @param {ReturnType<typeof picker>} control
  * @param {Choice[]} choices
  * @param {string} chosen
  */
-function showIfSeveral(list, choices, chosen) {
-  list.show([["", "All"], ...choices], chosen);
-  list.element.hidden = choices.length < 2 && !chosen;
+function showIfSeveral({ element, show }, choices, chosen) {
+  show([["", "All"], ...choices], chosen);
+  element.hidden = choices.length < 2 && !chosen;
 }
 
 export const filters = {
