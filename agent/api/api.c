@@ -3,6 +3,7 @@
 #include <xray_agent.h>
 
 #include "agent/api/copies.h"
+#include "agent/calls/calls.h"
 #include "agent/guard.h"
 #include "agent/labels/labels.h"
 #include "agent/runtime/crew/crew.h"
@@ -11,8 +12,6 @@
 #include "agent/runtime/services.h"
 #include "agent/threads/threads.h"
 #include "base/version.h"
-
-void xray_agent_register_sleds(const void *begin, const void *end);
 
 /* Copies of different versions meet here: add to the end only, and check `size` before using it. */
 struct api {
@@ -83,7 +82,7 @@ static void set_span(uint64_t span_id, uint64_t root_span_id) {
 
 __attribute__((used)) const struct api xa_api = {
     .size = sizeof(struct api),
-    .register_sleds = xray_agent_register_sleds,
+    .register_sleds = xa_calls_register_sleds,
     .flush = flush,
     .set_paused = set_paused,
     .set_label = set_label,

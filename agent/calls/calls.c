@@ -149,8 +149,7 @@ const struct xa_feature xa_calls_feature = {
     .after_fork_in_child = after_fork_in_child,
 };
 
-/* Called by the constructor of each module that was linked with -lxray_agent. */
-XA_EXPORT void xray_agent_register_sleds(const void *begin, const void *end) {
+void xa_calls_register_sleds(const void *begin, const void *end) {
   xa_guard_enter();
   xa_sleds_register(begin, end);
   xa_guard_leave();

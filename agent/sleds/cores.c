@@ -22,6 +22,8 @@ bool xa_cores_can_resynchronise(void) {
     has_asked = true;
     has_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
   }
+  /* A seccomp filter may have arrived since. */
+  has_membarrier = has_membarrier && membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
   if (has_membarrier) return true;
   if (!interrupting_page && xa_arch_interrupt_resynchronises()) {
     interrupting_page = xa_map((size_t)getpagesize());
@@ -40,7 +42,6 @@ static void interrupt_cores(void) {
  * instruction (on ARM, the return from the exception) before any of them runs the process again. */
 void xa_cores_resynchronise(void) {
   xa_arch_clean_code();
-  /* A seccomp filter may arrive after the registration. */
   if (has_membarrier) has_membarrier = membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
   if (!has_membarrier && xa_cores_can_resynchronise()) interrupt_cores();
 }
