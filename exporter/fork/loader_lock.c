@@ -7,11 +7,17 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 
 #define LONGEST_WAIT XA_SECOND
 
 static _Atomic(pthread_mutex_t *) list_lock;
 static bool is_stuck, was_interrupted; /* Written only while the child has one thread. */
+
+/* A program that names _r_debug itself has a copy, which the loader does not keep up to date. */
+static bool debug_state_is_live;
+
+static XA_THREAD_LOCAL bool another_was_loading; /* As this thread began to fork. */
 
 struct probe {
   const pthread_mutex_t *mutex;
@@ -51,17 +57,28 @@ static int search_loader(struct dl_phdr_info *module, size_t size, void *unused)
   return 0;
 }
 
+/* The lock that dlopen and dlclose hold throughout lies just before the list's. glibc frees it in
+ * the child, but not the cache of library paths that its holder may just have unmapped. */
+static void before_fork(void) {
+  const pthread_mutex_t *mutex = list_lock;
+  if (!mutex || mutex[-1].__data.__kind != PTHREAD_MUTEX_RECURSIVE) return;
+  pid_t owner = __atomic_load_n(&mutex[-1].__data.__owner, __ATOMIC_RELAXED);
+  another_was_loading = owner != 0 && owner != gettid();
+}
+
 static void after_fork_in_child(void) {
   const pthread_mutex_t *mutex = list_lock;
   is_stuck = mutex && mutex->__data.__lock != 0;
-  was_interrupted = is_stuck || _r_debug.r_state != RT_CONSISTENT;
+  was_interrupted |=
+      is_stuck || another_was_loading || (debug_state_is_live && _r_debug.r_state != RT_CONSISTENT);
 }
 
 void xa_loader_lock_find(void) {
   static atomic_bool was_tried;
   if (atomic_exchange(&was_tried, true)) return;
+  debug_state_is_live = _r_debug.r_state == RT_CONSISTENT;
   dl_iterate_phdr(search_loader, NULL);
-  pthread_atfork(NULL, NULL, after_fork_in_child);
+  pthread_atfork(before_fork, NULL, after_fork_in_child);
 }
 
 static int run_work(struct dl_phdr_info *module, size_t size, void *work) {

@@ -15,8 +15,8 @@ Test(fallbacks, without_a_descriptor_table_of_its_own) {
   expect_unharmed_without("close_range unshare");
 }
 
-Test(fallbacks, without_glibcs_private_symbols) {
-  expect_unharmed_without("__nptl_nthreads _rtld_global");
+Test(fallbacks, without_glibcs_count_of_threads) {
+  expect_unharmed_without("__nptl_nthreads");
 }
 
 Test(fallbacks, a_thread_that_is_refused_once_is_started_later_in_silence) {

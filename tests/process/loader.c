@@ -22,14 +22,11 @@ static void have_children(int generations) {
   pid_t child = fork();
   if (child == 0) {
     usleep(30000);
+    work(10);
     if (generations > 1) have_children(generations - 1);
     exit(0);
   }
   await_child(child);
-}
-
-static void let_the_governor_come(void) {
-  if (arguments[0]) usleep(1100000);
 }
 
 static int linger(struct dl_phdr_info *module, size_t size, void *unused) {
@@ -47,22 +44,9 @@ static void *list_modules(void *unused) {
 static void fork_while_a_thread_lists_modules(void) {
   pthread_t thread = start(list_modules);
   while (sem_wait(&is_inside) != 0) continue;
-  let_the_governor_come();
   have_children(2);
   sem_post(&may_leave);
   CHECK(pthread_join(thread, NULL) == 0);
-  work(10);
-}
-
-static int fork_here(struct dl_phdr_info *module, size_t size, void *unused) {
-  (void)module, (void)size, (void)unused;
-  let_the_governor_come();
-  have_children(2);
-  return 1;
-}
-
-static void fork_while_listing_modules(void) {
-  dl_iterate_phdr(fork_here, NULL);
   work(10);
 }
 
@@ -77,7 +61,7 @@ static void fork_while_a_thread_loads(void) {
   for (int i = 0; i < 10; i++) {
     pid_t child = fork();
     if (child == 0) {
-      flush();
+      xray_agent_flush();
       _exit(0);
     }
     await_child(child);
@@ -121,7 +105,6 @@ __attribute__((constructor)) static void prepare(void) {
 
 const struct scenario scenarios[] = {
     SCENARIO(fork_while_a_thread_lists_modules),
-    SCENARIO(fork_while_listing_modules),
     SCENARIO(fork_while_a_thread_loads),
     SCENARIO(fork_while_a_constructor_holds_up_the_exporter),
     {0},

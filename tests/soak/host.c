@@ -18,7 +18,6 @@
 #define CHECK(condition) ((condition) ? (void)0 : fail(#condition))
 
 enum { HOT_FUNCTIONS = 4, HOT_SECONDS = 5, BURST = 10000, SHELF = 2000, LEAKS = 7, ERRANDS = 25 };
-enum { NOT_PROFILED = 3 };
 
 static atomic_bool is_over;
 static char **plugin_paths;
@@ -87,8 +86,7 @@ static void start_a_thread(unsigned round) {
   CHECK(pthread_join(thread, NULL) == 0);
 }
 
-/* One child in eight stays, and the others exec. It is profiled unless a plugin was on its way in
- * or out at the fork. */
+/* One child in eight stays to be profiled, and the others exec. */
 static void fork_a_child(unsigned round) {
   bool stays = round % 8 == 0;
   pid_t child = fork();
@@ -96,14 +94,13 @@ static void fork_a_child(unsigned round) {
     if (!stays) _exit(execl("/bin/true", "true", NULL));
     for (int i = 0; i < ERRANDS; i++) in_child();
     /* Not exit(), which agent or no agent may hang in a child that was forked during dlclose. */
-    int result = -ETIMEDOUT;
-    while (result == -ETIMEDOUT) result = xray_agent_flush();
-    _exit(result == -ENOTSUP ? NOT_PROFILED : EXIT_SUCCESS);
+    while (xray_agent_flush() == -ETIMEDOUT) continue;
+    _exit(EXIT_SUCCESS);
   }
   int status = -1;
   CHECK(child > 0 && waitpid(child, &status, 0) == child);
-  CHECK(status == 0 || status == W_EXITCODE(NOT_PROFILED, 0));
-  if (stays && status == 0) child_calls += ERRANDS;
+  CHECK(status == 0);
+  if (stays) child_calls += ERRANDS;
 }
 
 /* Two plugins take turns, most often at one address. */

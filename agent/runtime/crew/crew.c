@@ -10,7 +10,6 @@
 #include "agent/runtime/crew/fragile_fork.h"
 #include "agent/runtime/crew/futex.h"
 #include "agent/runtime/crew/governor.h"
-#include "agent/runtime/crew/loader_state.h"
 #include "agent/runtime/crew/lock.h"
 #include "agent/runtime/crew/log_relay.h"
 #include "agent/runtime/features.h"
@@ -20,6 +19,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "exporter/fork/gate.h"
+#include "exporter/fork/loader_lock.h"
 
 /* A little under the two seconds that we promise. */
 #define EXIT_PATIENCE (1900 * XA_MILLISECOND)
@@ -39,9 +39,6 @@ static atomic_bool is_finishing;
 /* See fragile_fork.h. */
 static xa_fork_condition *fork_condition;
 static bool threads_would_abort_child, threads_would_abort;
-
-/* See loader_state.h. Written only while a child has one thread. */
-static bool loader_is_stuck;
 
 static void warn_of_no_thread(int error) {
   XA_WARN_ONCE("cannot start a thread (%s): this process is not profiled until one can start",
@@ -64,11 +61,6 @@ static void start_exporter_from_governor(void) {
 
 static bool start_governor(void) {
   atomic_store(&is_dormant, false);
-  if (loader_is_stuck) {
-    /* The sleds stay as they are, as switching them takes the loader's lock. */
-    xa_pause_set(XA_PAUSE_NO_THREAD, true);
-    return false;
-  }
   int error = threads_would_abort ? ENOTSUP : xa_worker_start(&xa_governor);
   if (error && !threads_would_abort) warn_of_no_thread(error);
   xa_pause_set(XA_PAUSE_NO_THREAD, error != 0);
@@ -101,7 +93,7 @@ static int64_t do_chores(int64_t monotonic_ns) {
 bool xa_crew_prepare(const struct xa_settings *settings, void (*after_load)(void)) {
   start_delay_ns = settings->start_delay_ns;
   fork_condition = xa_fragile_fork_condition();
-  xa_loader_state_prepare();
+  xa_loader_lock_find();
   xa_workers_prepare();
   xa_governor_prepare(do_chores);
   if (!xa_exporter_prepare(settings, after_load)) return false;
@@ -198,20 +190,9 @@ void xa_crew_prepare_for_new_root(void) {
   }
 }
 
-bool xa_crew_may_use_tls(void) {
-  return !loader_is_stuck && xa_exporter_may_use_tls();
-}
-
 void xa_crew_finish(void) {
   int64_t now = xa_monotonic_ns();
   atomic_store(&is_finishing, true);
-  /* Not at the fork, as most children exec. */
-  if (loader_is_stuck) {
-    XA_WARN_ONCE(
-        "process %d was not profiled: it was forked while another thread was in dlopen, dlclose "
-        "or dl_iterate_phdr",
-        getpid());
-  }
   if (atomic_load(&is_dormant) && now >= atomic_load(&delay_end_ns)) {
     XA_WARN_ONCE(
         "nothing was profiled: after PROFILING_START_DELAY the agent starts when the program "
@@ -227,31 +208,21 @@ static void prepare_fragile_fork(void) {
   threads_would_abort_child = !fork_condition() || xa_threads_count_agent() > 0;
 }
 
-static void release_after_fork(void) {
-  if (fork_condition) restart_both();
-  pthread_mutex_unlock(&lock);
-}
-
-bool xa_crew_before_fork(void) {
+void xa_crew_before_fork(void) {
   pthread_mutex_lock(&lock);
   if (fork_condition) prepare_fragile_fork();
   /* Before the other locks: whoever is inside may wait for the loader, and a constructor that holds
    * the loader may want them. */
   xa_fork_gate_close();
-  if (!xa_governor_before_fork() && xa_loader_is_held()) {
-    /* It waits for the loader, with the features' locks. The holder may be waiting for this fork.
-     */
-    release_after_fork();
-    return false;
-  }
+  xa_governor_before_fork();
   xa_pause_lock();
-  return true;
 }
 
 void xa_crew_after_fork_in_parent(void) {
   xa_pause_unlock();
   xa_governor_after_fork_in_parent();
-  release_after_fork();
+  if (fork_condition) restart_both();
+  pthread_mutex_unlock(&lock);
 }
 
 void xa_crew_after_fork_in_child(void) {
@@ -266,7 +237,6 @@ void xa_crew_after_fork_in_child(void) {
 }
 
 void xa_crew_start_in_child(void) {
-  loader_is_stuck |= xa_loader_was_left_busy();
   threads_would_abort |= threads_would_abort_child;
   if (threads_would_abort) {
     xa_log(XA_LOG_INFO, "not profiling this child: QEMU or a sanitizer lets it start no thread");

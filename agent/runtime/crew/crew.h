@@ -32,14 +32,10 @@ int xa_crew_flush(void);
  * wait for the network. */
 void xa_crew_prepare_for_new_root(void);
 
-/* Whether the last window has to go out before the host shuts OpenSSL down. */
-bool xa_crew_may_use_tls(void);
-
 /* Sends the last window. Returns within two seconds. */
 void xa_crew_finish(void);
 
-/* False if the child has to be left as it is. Then none of the three below is to be called. */
-bool xa_crew_before_fork(void);
+void xa_crew_before_fork(void);
 void xa_crew_after_fork_in_parent(void);
 
 /* The first makes our state the child's own. The second starts its threads. */

@@ -53,9 +53,8 @@ void xa_runtime_wake_governor(void) {
   xa_worker_wake(&xa_governor);
 }
 
-bool xa_governor_before_fork(void) {
+void xa_governor_before_fork(void) {
   fork_holds_tending = xa_lock_within(&tending, XA_SECOND);
-  return fork_holds_tending;
 }
 
 void xa_governor_after_fork_in_parent(void) {

@@ -12,6 +12,6 @@ extern struct xa_worker xa_governor;
 void xa_governor_prepare(int64_t (*chores)(int64_t monotonic_ns));
 
 /* Fork waits for `tend`, which may hold a lock of the loader's that the child would never get. */
-bool xa_governor_before_fork(void);
+void xa_governor_before_fork(void);
 void xa_governor_after_fork_in_parent(void);
 void xa_governor_after_fork_in_child(void);

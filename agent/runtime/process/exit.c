@@ -6,6 +6,7 @@
 
 #include "agent/guard.h"
 #include "agent/runtime/crew/crew.h"
+#include "agent/runtime/crew/exporter.h"
 #include "agent/threads/next.h"
 #include "base/log.h"
 #include "exporter/fork/gate.h"
@@ -27,7 +28,7 @@ static void send_last_window(void) {
 
 static void as_exit_begins(void *unused) {
   (void)unused;
-  if (xa_crew_is_here() && xa_crew_may_use_tls()) send_last_window();
+  if (xa_crew_is_here() && xa_exporter_may_use_tls()) send_last_window();
 }
 
 XA_WRAPPER void exit(int status) {

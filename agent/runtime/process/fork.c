@@ -19,9 +19,11 @@ static XA_THREAD_LOCAL bool is_handled;
 static void before_fork(void) {
   xa_guard_enter();
   if (fork_interrupted_the_agent()) return;
+  is_handled = xa_crew_is_here();
+  if (!is_handled) return;
   int saved_errno = errno;
-  is_handled = xa_crew_is_here() && xa_crew_before_fork();
-  if (is_handled) XA_FEATURES_RUN(before_fork);
+  xa_crew_before_fork();
+  XA_FEATURES_RUN(before_fork);
   errno = saved_errno;
 }
 
