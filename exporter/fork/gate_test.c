@@ -9,11 +9,12 @@
 
 enum { CLEAN = 0, HALF_DONE = 1, FORCED = 2 };
 
-static atomic_bool inside, may_leave;
+static atomic_bool inside, has_entered, may_leave;
 
 static void *stay_inside(void *unused) {
   xa_fork_gate_enter();
   inside = true;
+  has_entered = true;
   do xt_sleep_ms(50);
   while (!may_leave);
   inside = false;
@@ -26,7 +27,8 @@ static int childs_view(void) {
   xa_fork_gate_install();
   pthread_t thread;
   cr_assert_eq(pthread_create(&thread, NULL, stay_inside, NULL), 0);
-  xt_wait_until(inside || pthread_tryjoin_np(thread, NULL) == 0);
+  pthread_detach(thread);
+  xt_wait_until(has_entered);
   pid_t child = fork();
   if (child == 0) {
     xa_fork_gate_enter();
