@@ -1,5 +1,6 @@
 // A mix of what scripts do, for Duktape, which speaks ECMAScript 5. Evaluates to a function that
 // does `rounds` rounds of it and returns a checksum.
+/* eslint-disable no-var */
 (function () {
   var seed = 1;
 
