@@ -17,6 +17,7 @@
 #include "agent/sleds/loader.h"
 #include "agent/xray_api/options.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "settings/settings.h"
 
 /* The first rate is measured over microseconds. The report applies the threshold exactly. */
@@ -69,6 +70,7 @@ static void declare(struct xa_window *window) {
 static void collect(struct xa_window *window) {
   if (!report.window) return;
   struct xa_tree *ledger = xa_harvest_window();
+  if (!ledger) XA_WARN_ONCE("no memory to collect calls: they wait for a later window, if any");
   report.scale = xa_scale_measure(&window_start);
   int64_t cpu_ns = xa_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_at_window_start_ns;
   int64_t wall_ns = report.scale.end.monotonic_ns - window_start.monotonic_ns;

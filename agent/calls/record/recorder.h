@@ -93,7 +93,7 @@ extern XA_HIDDEN XA_THREAD_LOCAL struct xa_recorder *xa_this_recorder;
 
 /* What could not be recorded in full, since the last report. */
 struct xa_call_losses {
-  _Atomic uint64_t deep_stacks, stacks, latencies, slow_calls, calls;
+  _Atomic uint64_t deep_stacks, stacks, latencies, slow_calls, calls, threads;
   _Atomic uint64_t abandoned; /* Calls whose end was never seen. */
 };
 extern XA_HIDDEN struct xa_call_losses xa_call_losses;

@@ -59,6 +59,7 @@ void xa_roster_enrol(void) {
     xa_shadow_begin(self);
     install(self);
   } else if (!xa_this_recorder) {
+    XA_ADD(xa_call_losses.threads, 1);
     xa_roster_pass_over();
   }
   atomic_signal_fence(memory_order_seq_cst);

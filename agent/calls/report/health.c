@@ -31,6 +31,8 @@ static void report_losses(struct xa_window *window) {
   xa_window_loss(window, "latencies", XA_TAKE(losses->latencies), MORE_MEMORY);
   xa_window_loss(window, "slow_calls", XA_TAKE(losses->slow_calls), MORE_MEMORY);
   xa_window_loss(window, "calls", XA_TAKE(losses->calls), MORE_MEMORY);
+  xa_window_loss(window, "call_threads", XA_TAKE(losses->threads),
+                 "their calls are counted, but not timed; " MORE_MEMORY);
   xa_window_loss(window, "functions", XA_TAKE(xa_unpatchable_functions),
                  "their sleds are out of reach, or hold a debugger's or another runtime's bytes");
   /* Not a loss to warn of: every exception leaves some. */

@@ -146,7 +146,7 @@ static void latencies(void) {
 static UNSEEN int64_t unix_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_REALTIME, &now);
-  return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
+  return now.tv_sec * (1000 * MILLISECOND) + now.tv_nsec;
 }
 
 static void *stall(void *unused) {

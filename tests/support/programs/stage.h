@@ -19,7 +19,7 @@
 static inline UNSEEN int64_t now_ns(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
+  return now.tv_sec * (1000 * MILLISECOND) + now.tv_nsec;
 }
 
 static inline UNSEEN void sleep_ms(long milliseconds) {
