@@ -101,9 +101,13 @@ void *xa_alloc(size_t size) {
 static void *grow(struct header *header, size_t size) {
   size_t growth = size - header->size;
   if (!charge(&used, growth, xa_memory_limit())) return NULL;
-  header = header->is_mapped ? mremap(header, header->size, size, MREMAP_MAYMOVE)
-                             : realloc(header, size);
-  if (!header || header == MAP_FAILED) {
+  if (header->is_mapped) {
+    void *pages = mremap(header, header->size, size, MREMAP_MAYMOVE);
+    header = pages == MAP_FAILED ? NULL : pages;
+  } else {
+    header = realloc(header, size); /* NOLINT(bugprone-suspicious-realloc-usage): a copy. */
+  }
+  if (!header) {
     refund(&used, growth);
     return NULL;
   }

@@ -138,6 +138,7 @@ def e2e_test(
         name = name + "_runner",
         testonly = True,
         srcs = srcs or [name + ".c"],
+        copts = ["-O0"],  # It takes longer to optimise than to run.
         linkopts = linkopts,
         deps = depset(deps + ["//tests/support"]).to_list(),
         **kwargs
