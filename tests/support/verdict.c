@@ -16,8 +16,9 @@ XA_EXPORT const char *__asan_default_options(void) {
   return "abort_on_error=1";
 }
 
+/* A test's collector runs until the process ends, so its threads are never joined. */
 XA_EXPORT const char *__tsan_default_options(void) {
-  return "halt_on_error=1:abort_on_error=1";
+  return "halt_on_error=1:abort_on_error=1:report_thread_leaks=0";
 }
 
 static void on_crash_outside_body(struct criterion_test_stats *test) {

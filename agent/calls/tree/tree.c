@@ -64,13 +64,15 @@ void xa_tree_walk(struct xa_tree *tree, void (*visit)(struct xa_entry *entry, vo
   /* Acquire, each time: pairs with the releases in add_chunk() and xa_tree_find_or_add(). */
   struct xa_tree_chunk *chunk = atomic_load_explicit(&tree->first, memory_order_acquire);
   while (chunk) {
+    /* First: a chunk that has a successor is complete, so the walk leaves no gap. */
+    struct xa_tree_chunk *next = atomic_load_explicit(&chunk->next, memory_order_acquire);
     size_t used = atomic_load_explicit(&chunk->used, memory_order_acquire);
     for (size_t at = 0; at < used;) {
       struct xa_entry *entry = (struct xa_entry *)&chunk->entries[at];
       at += entry_size(entry->key);
       visit(entry, context);
     }
-    chunk = atomic_load_explicit(&chunk->next, memory_order_acquire);
+    chunk = next;
   }
 }
 
