@@ -1,6 +1,7 @@
 /* Native stacks, from the tables that compilers emit for exceptions: no sleds or frame pointers
  * are needed. Frames come leaf first, and the agent's own are left out.
- * Context: any. No lock, no malloc, errno kept, and a bad frame never faults. */
+ * Context: any. No lock, no malloc, errno kept, and a bad frame never faults,
+ * unless it leads into a library that is unmapped at that instant. */
 #pragma once
 
 #include <stdbool.h>
