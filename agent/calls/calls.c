@@ -80,7 +80,8 @@ static void collect(struct xa_window *window) {
   report.inline_counts_may_be_short = xa_slots_may_have_lost_calls();
   xa_sleds_unlock();
   if (ledger) xa_samples_add(&report, ledger);
-  xa_health_report(window, ledger ? xa_cost_of_ledger_ns(ledger) : 0, XA_MAX(cpu_ns, wall_ns));
+  int64_t elapsed_ns = XA_MAX(cpu_ns, wall_ns);
+  xa_health_report(window, ledger ? xa_cost_of_ledger_ns(ledger, elapsed_ns) : 0, elapsed_ns);
   xa_ledger_free(ledger);
 }
 

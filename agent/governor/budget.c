@@ -45,7 +45,7 @@ static void refill_meter(void) {
 void xa_budget_start(double budget_percent) {
   has_budget = budget_percent != XA_BUDGET_OFF;
   if (!has_budget) return;
-  xa_policy_init(&policy, budget_percent / 100 / xa_cost_of_timed_call_ns(), CALLS_PER_SAMPLE);
+  xa_policy_init(&policy, budget_percent / 100 / xa_cost_of_rare_timed_call_ns(), CALLS_PER_SAMPLE);
   xa_budget_restart_clocks();
   XA_POKE(xa_meter_period, CALLS_PER_SAMPLE);
   refill_meter();

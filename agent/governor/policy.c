@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "base/macros.h"
 
-#define BALANCE_NS (250 * XA_MILLISECOND)
+#define BALANCE_NS (500 * XA_MILLISECOND)
 #define FIRST_WAIT_NS XA_SECOND
 #define FORGIVEN_AFTER_NS (60 * XA_SECOND)
 

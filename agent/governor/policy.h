@@ -1,7 +1,7 @@
 /* Chooses which functions to time, given how often each is called. Pure arithmetic: the governor
  * feeds it and carries out what it decides.
  *
- * Timing draws on a balance that refills at the budget's rate and holds a quarter of a second's
+ * Timing draws on a balance that refills at the budget's rate and holds half a second's
  * worth, so a burst that is cheap on average changes nothing. When the balance runs out, the
  * hottest functions are counted instead until the rest fit in half of the budget. A counted
  * function is timed again when it fits in that half too: the gap keeps it from flapping. */

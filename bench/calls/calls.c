@@ -1,5 +1,5 @@
 /* What one call costs. Each thread calls the leaves in turn, in batches, for SECONDS of its CPU
- * time. The result is the median batch of the second half, when any profiler has settled.
+ * time. Gives the median and the best batch of the second half, when any profiler has settled.
  *
  *   calls SECONDS THREADS [floor | stranger]
  *
@@ -107,13 +107,14 @@ int main(int argc, char **argv) {
   for (long i = 0; i < threads; i++) {
     if (pthread_create(&runners[i].thread, NULL, run, &runners[i]) != 0) return 1;
   }
-  double call_ns = 0;
+  double call_ns = 0, best_ns = 0;
   size_t calls = 0;
   for (long i = 0; i < threads; i++) {
     pthread_join(runners[i].thread, NULL);
     call_ns += settled_median(&runners[i]) / (double)threads;
+    best_ns += runners[i].call_ns[runners[i].batches / 2] / (double)threads; /* Now sorted. */
     calls += runners[i].batches * BATCH;
   }
-  printf("call_ns=%.4f calls=%zu sled=%d\n", call_ns, calls, LAST_SLED_BYTE);
+  printf("call_ns=%.4f best_ns=%.4f calls=%zu sled=%d\n", call_ns, best_ns, calls, LAST_SLED_BYTE);
   return 0;
 }

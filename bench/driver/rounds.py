@@ -1,7 +1,7 @@
 """Interleaved rounds, and statistics that a noisy machine does not fool."""
 
 import statistics
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .build import progress
@@ -42,6 +42,10 @@ class Series:
         return f"{self.median:{spec}}{spread}"
 
 
+def by_figure(rounds: Sequence[Figures]) -> dict[str, Series]:
+    return {key: Series(tuple(figures[key] for figures in rounds)) for key in rounds[0]}
+
+
 @dataclass(frozen=True)
 class Plan:
     is_quick: bool
@@ -50,13 +54,15 @@ class Plan:
     def pick(self, full: float, quick: float) -> float:
         return quick if self.is_quick else full
 
+    def rounds(self, usual: int) -> int:
+        return self.forced_rounds or (max(1, usual // 3) if self.is_quick else usual)
+
     def interleave(self, cases: Mapping[str, Case], rounds: int) -> dict[str, dict[str, Series]]:
         """Runs every case once a round, backwards in every other. Gives [case][figure]."""
-        rounds = self.forced_rounds or (max(1, rounds // 3) if self.is_quick else rounds)
+        rounds = self.rounds(rounds)
         runs: dict[str, list[Figures]] = {name: [] for name in cases}
         for number in range(rounds):
             for name in reversed(list(cases)) if number % 2 else cases:
                 progress(f"round {number + 1} of {rounds}: {name}")
                 runs[name].append(cases[name]())
-        return {name: {key: Series(tuple(run[key] for run in its)) for key in its[0]}
-                for name, its in runs.items()}
+        return {name: by_figure(its) for name, its in runs.items()}

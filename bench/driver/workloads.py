@@ -1,14 +1,17 @@
 """The real programs: how to give each an amount of work, and how to know that it was done."""
 
+import contextlib
 import http.client
+import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from . import evidence
 from .build import require
 from .evidence import Profiles, number_after
-from .process import Command, Figures, Process, Settings, run
+from .process import Command, Figures, Process, Settings, run, start
 
 
 @dataclass
@@ -31,11 +34,32 @@ class Workload:
 
     def measure(self, program: Path, units: int, settings: Settings) -> Figures:
         with run([program, units], settings) as process:
-            require(self.checksums.setdefault(units, process.stdout) == process.stdout,
-                    f"{program.name} computed another result")
-            calls = {name: count * units for name, count in self.calls_a_unit.items()}
-            return {"cpu": process.cpu_seconds / units, "seconds": process.cpu_seconds,
-                    **_verify(process, program, calls, units)}
+            return self._figures(process, program, units)
+
+    def race(self, builds: Sequence[tuple[Path, Settings]], units: int) -> list[Figures]:
+        """Runs them all at once on one core, so that the machine's noise falls on all alike."""
+        core = min(os.sched_getaffinity(0))
+        # The budget and the estimate are shares of the elapsed time, which the racers divide.
+        budget = {"PROFILING_OVERHEAD_BUDGET": f"{1 / len(builds):.3f}"}
+        with contextlib.ExitStack() as stack:
+            racers = [stack.enter_context(start(["taskset", "-c", core, program, units],
+                                                {**settings, **budget}))
+                      for program, settings in builds]
+            for racer in racers:
+                racer.wait()
+            results = [self._figures(racer, program, units)
+                       for racer, (program, _) in zip(racers, builds)]
+        for figures in results:
+            if "estimate" in figures:
+                figures["estimate"] *= len(builds)
+        return results
+
+    def _figures(self, process: Process, program: Path, units: int) -> Figures:
+        require(self.checksums.setdefault(units, process.stdout) == process.stdout,
+                f"{program.name} computed another result")
+        calls = {name: count * units for name, count in self.calls_a_unit.items()}
+        return {"cpu": process.cpu_seconds / units, "seconds": process.cpu_seconds,
+                **_verify(process, program, calls, units)}
 
 
 DUKTAPE = Workload("Duktape", "duktape", 1, {"duk_bi_array_prototype_push": 660})
@@ -54,7 +78,7 @@ def _verify(process: Process, program: Path, calls: dict[str, int], units: float
         # A higher threshold may have left the function without sleds.
         if program.suffix == ".agent1" or profiles.total("calls", name):
             profiles.require_total("calls", count, name)
-    return {"estimate": profiles.notes("overhead_percent")[-1],
+    return {"estimate": profiles.notes("overhead_percent")[0],
             "timed": profiles.notes("functions_timed")[-1],
             "counted": profiles.notes("functions_counted")[-1],
             "agent_cpu": 100 * sum(profiles.notes("agent_cpu_ns")) / 1e9 / process.cpu_seconds,

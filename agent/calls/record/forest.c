@@ -4,7 +4,7 @@
 #include "base/memory.h"
 
 /* Fractions of the memory limit, of which all tables may take half. */
-enum { ONE_TREE = 8, SMALL_TREE = 256, ALL_TREES = 4 };
+enum { ONE_TREE = 5, SMALL_TREE = 256, ALL_TREES = 4 };
 enum { LEAST_SMALL_TREE = 16 * 1024 };
 
 /* A copy of the limit, as hooks may not call for it. */

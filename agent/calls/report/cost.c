@@ -5,6 +5,10 @@
 /* Beside the two readings of the clock, whose cost varies tenfold between machines. */
 #define TIMED_NS 10.0
 
+/* Between timed calls that lie far apart, the host's own work pushes their tables out of the
+ * caches. That about doubles their cost, once they are some microseconds apart. */
+#define COLD_SHARE_OF_GAP 0.02
+
 #define HOOK_NS 8.0
 #define STUB_NS 1.0
 #define INLINE_NS 0.1
@@ -15,8 +19,8 @@ void xa_cost_start(void) {
   timed_call_ns = TIMED_NS + 2 * xa_scale_reading_ns();
 }
 
-double xa_cost_of_timed_call_ns(void) {
-  return timed_call_ns;
+double xa_cost_of_rare_timed_call_ns(void) {
+  return 2 * timed_call_ns;
 }
 
 static double cost_of_call_ns(xa_key key) {
@@ -26,17 +30,23 @@ static double cost_of_call_ns(xa_key key) {
   return function->object && !function->counts_at_exit ? STUB_NS : HOOK_NS;
 }
 
-static void add_cost(struct xa_entry *entry, void *total) {
+struct bill {
+  double all_ns, timed_ns;
+};
+
+static void add_cost(struct xa_entry *entry, void *argument) {
+  struct bill *bill = argument;
   enum xa_entry_kind kind = XA_KEY_KIND(entry->key);
   if (kind != XA_ENTRY_FUNCTION && kind != XA_ENTRY_COUNTED && kind != XA_ENTRY_COUNTED_INLINE) {
     return;
   }
-  *(double *)total +=
-      (double)XA_PEEK(((struct xa_node *)entry)->calls) * cost_of_call_ns(entry->key);
+  double ns = (double)XA_PEEK(((struct xa_node *)entry)->calls) * cost_of_call_ns(entry->key);
+  bill->all_ns += ns;
+  if (kind == XA_ENTRY_FUNCTION) bill->timed_ns += ns;
 }
 
-double xa_cost_of_ledger_ns(struct xa_tree *ledger) {
-  double total = 0;
-  xa_tree_walk(ledger, add_cost, &total);
-  return total;
+double xa_cost_of_ledger_ns(struct xa_tree *ledger, int64_t elapsed_ns) {
+  struct bill bill = {0};
+  xa_tree_walk(ledger, add_cost, &bill);
+  return bill.all_ns + XA_MIN(bill.timed_ns, COLD_SHARE_OF_GAP * (double)elapsed_ns);
 }

@@ -6,5 +6,7 @@
 /* Measures the clock. Call it once, after xa_scale_start(). */
 void xa_cost_start(void);
 
-double xa_cost_of_timed_call_ns(void);
-double xa_cost_of_ledger_ns(struct xa_tree *ledger);
+/* At the rates that a budget of a few percent allows. */
+double xa_cost_of_rare_timed_call_ns(void);
+
+double xa_cost_of_ledger_ns(struct xa_tree *ledger, int64_t elapsed_ns);

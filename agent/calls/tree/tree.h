@@ -43,8 +43,10 @@ void xa_tree_clear(struct xa_tree *tree);
 
 static inline struct xa_entry **xa_tree_bucket(const struct xa_tree *tree,
                                                const struct xa_node *parent, xa_key key) {
-  uint64_t word = (uintptr_t)parent ^ (uint64_t)key << 32;
-  return &tree->buckets[word * UINT64_C(0x9e3779b97f4a7c15) >> tree->shift];
+  /* Keys run in sequence, and the golden ratio spreads a sequence evenly. */
+  uint64_t hash =
+      key * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)parent * UINT64_C(0xd6e8feb86659fd93);
+  return &tree->buckets[hash >> tree->shift];
 }
 
 /* Context, for both: the writer. The result is the struct that the key's kind calls for. */

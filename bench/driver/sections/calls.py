@@ -80,8 +80,14 @@ def timed(plan: Plan) -> list[Table]:
         }
         if title == "1 thread":
             cases["XRay profiling"] = partial(_xray_profiling, stock)
-        ns = _call_ns(plan, cases, 5)
-        tables.append(_against("floor", title, ns))
+        results = plan.interleave(cases, 9)
+        ns = {name: its["call_ns"] for name, its in results.items()}
+        best = {name: min(its["best_ns"].values) for name, its in results.items()}
+        table = Table([title, "ns a call", "x floor", "best batch: ns", "x floor's best"])
+        for name, series in ns.items():
+            table.add(name, f"{series:.1f}", f"{series / ns['floor']:.2f}", f"{best[name]:.1f}",
+                      f"{best[name] / best['floor']:.2f}")
+        tables.append(table)
         targets.at_most(f"timed call, {title}: x floor", 1.4, ns["xray-agent"] / ns["floor"])
         targets.at_most(f"timed call, {title}: x FDR", 0.4, ns["xray-agent"] / ns["XRay FDR"])
     return [*tables, targets]

@@ -7,8 +7,8 @@ from ..build import variants
 from ..evidence import FDR
 from ..process import ALL_TIMED, HEAP_LIVE, Settings
 from ..report import Table, Targets
-from ..rounds import Plan, Series
-from ..workloads import DUKTAPE, JSON, measure_shop
+from ..rounds import Plan, Series, by_figure
+from ..workloads import DUKTAPE, JSON, Workload, measure_shop
 
 OURS = "xray-agent, heap-live"
 LIMIT = 1.04
@@ -37,15 +37,25 @@ def _estimate_cells(figures: dict[str, Series], slowdown: Series) -> list[str]:
             f"{figures['timed'].median:,.0f} / {figures['counted'].median:,.0f}"]
 
 
+def _measure(plan: Plan, workload: Workload,
+             builds: dict[str, tuple[Path, Settings, int]]) -> dict[str, dict[str, Series]]:
+    """The builds that differ by a few percent race each other. The slow ones run alone."""
+    units = workload.units_for(builds["plain"][0], plan.pick(5, 1) / workload.threads)
+    racers = {name: (path, settings) for name, (path, settings, divisor) in builds.items()
+              if divisor == 1}
+    races = [workload.race(list(racers.values()), units) for _ in range(plan.rounds(3))]
+    alone = plan.interleave({
+        name: partial(workload.measure, path, max(1, units // divisor), settings)
+        for name, (path, settings, divisor) in builds.items() if name not in racers}, 3)
+    return {name: by_figure(its) for name, its in zip(racers, zip(*races))} | alone
+
+
 def programs(plan: Plan) -> list[Table]:
     """Duktape and a threaded JSON program, beside dormant sleds, timing every call, and FDR"""
     tables, targets = [], Targets()
     for workload in (DUKTAPE, JSON):
         builds = _builds(workload.program)
-        units = workload.units_for(builds["plain"][0], plan.pick(5, 1))
-        results = plan.interleave({
-            name: partial(workload.measure, path, max(1, units // divisor), settings)
-            for name, (path, settings, divisor) in builds.items()}, 5)
+        results = _measure(plan, workload, builds)
         plain = results.pop("plain")
         table = Table([workload.title, "CPU, x plain", *ESTIMATE_HEADING])
         table.add("plain", f"{plain['seconds']:.2f} s")
