@@ -94,7 +94,12 @@ static bool protect(const struct xa_object *object, int extra) {
 }
 
 static void switch_sleds(struct xa_object *object) {
-  if (!object->first_switched) xa_arch_write_area_header(object->area.start);
+  if (!object->first_switched) {
+    const struct xa_area *area = &object->area;
+    /* Every hook stub is about to be written, and this is cheaper than a fault for each page. */
+    madvise((void *)area->start, area->count_stubs - area->start, MADV_POPULATE_WRITE);
+    xa_arch_write_area_header(area->start);
+  }
   for (uint32_t id = object->first_pending; id; id = xa_function(id)->next_pending) {
     plan(object, id);
   }

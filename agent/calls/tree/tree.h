@@ -43,10 +43,10 @@ void xa_tree_clear(struct xa_tree *tree);
 
 static inline struct xa_entry **xa_tree_bucket(const struct xa_tree *tree,
                                                const struct xa_node *parent, xa_key key) {
-  /* Keys run in sequence, and the golden ratio spreads a sequence evenly. */
-  uint64_t hash =
-      key * UINT64_C(0x9e3779b97f4a7c15) + (uintptr_t)parent * UINT64_C(0xd6e8feb86659fd93);
-  return &tree->buckets[hash >> tree->shift];
+  /* Only the rest is scrambled: functions that lie together, and so tend to be called together,
+   * then share cache lines here too. */
+  uint64_t rest = ((uintptr_t)parent + (key >> XA_FUNCTION_BITS)) * UINT64_C(0x9e3779b97f4a7c15);
+  return &tree->buckets[(rest + ((uint64_t)key << tree->shift)) >> tree->shift];
 }
 
 /* Context, for both: the writer. The result is the struct that the key's kind calls for. */
