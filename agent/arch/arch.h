@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #include "agent/arch/hooks.h"
-#include "agent/sleds/map.h"
+#include "exporter/elf/sled_map.h"
 
 /* Each cpu.h defines:
  *   XA_ARCH_AREA_HEADER_SIZE, XA_ARCH_HOOK_STUB_SIZE, XA_ARCH_COUNT_STUB_SIZE   in bytes

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "agent/sleds/map.h"
 #include "base/macros.h"
 #include "base/memory.h"
 #include "exporter/elf/functions.h"
+#include "exporter/elf/sled_map.h"
 #include "exporter/symbols/debug_file.h"
 
 enum { SMALL_FUNCTION_BYTES = 800 }; /* 200 instructions. */

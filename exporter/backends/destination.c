@@ -111,15 +111,3 @@ struct xa_request xa_parcel_next_request(const struct xa_parcel *parcel,
                              .size = parcel->bodies[parcel->sent].size,
                              .container = container ? *container : (struct xa_container){0}};
 }
-
-struct xa_reply xa_destination_send(const struct xa_destination *destination, struct xa_http *http,
-                                    struct xa_parcel *parcel, const struct xa_container *container,
-                                    xa_cancelled *cancelled, void *context) {
-  struct xa_reply reply = {.outcome = XA_OUTCOME_SENT};
-  while (parcel->sent < parcel->count && reply.outcome == XA_OUTCOME_SENT) {
-    struct xa_request request = xa_parcel_next_request(parcel, container);
-    reply = xa_destination_post(destination, http, &request, cancelled, context);
-    if (reply.outcome == XA_OUTCOME_SENT) parcel->sent++;
-  }
-  return reply;
-}

@@ -51,8 +51,3 @@ struct xa_reply xa_destination_post(const struct xa_destination *destination, st
 /* The request for the first body that has not been sent. `container` may be NULL. */
 struct xa_request xa_parcel_next_request(const struct xa_parcel *parcel,
                                          const struct xa_container *container);
-
-/* Sends the bodies from `parcel->sent` on, advancing it, until one fails. */
-struct xa_reply xa_destination_send(const struct xa_destination *destination, struct xa_http *http,
-                                    struct xa_parcel *parcel, const struct xa_container *container,
-                                    xa_cancelled *cancelled, void *context);

@@ -25,10 +25,14 @@ Test(destination, a_cancelled_send_resumes_and_passes_the_container_on) {
   struct xa_container container = {.id = "abc\r\nForged: 1", .entity_id = "in-7"};
   struct xa_http http = {0};
 
-  struct xa_reply reply =
-      xa_destination_send(&destination, &http, &parcel, &container, has_arrived, collector);
-  cr_expect(reply.outcome == XA_OUTCOME_RETRY && parcel.sent == 1);
-  reply = xa_destination_send(&destination, &http, &parcel, &container, NULL, NULL);
+  struct xa_request request = xa_parcel_next_request(&parcel, &container);
+  struct xa_reply reply = xa_destination_post(&destination, &http, &request, NULL, NULL);
+  cr_expect_eq(reply.outcome, XA_OUTCOME_SENT);
+  parcel.sent++;
+  request = xa_parcel_next_request(&parcel, &container);
+  reply = xa_destination_post(&destination, &http, &request, has_arrived, collector);
+  cr_expect_eq(reply.outcome, XA_OUTCOME_RETRY);
+  reply = xa_destination_post(&destination, &http, &request, NULL, NULL);
   cr_expect_eq(reply.outcome, XA_OUTCOME_SENT);
   const struct xt_request *last = xt_request(collector, 2);
   cr_expect_str_eq(last->body, "second");

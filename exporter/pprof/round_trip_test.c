@@ -155,7 +155,14 @@ static struct xa_profile *through_copier(const struct xa_profile *profile) {
     xa_profile_add_type(copy, TEXT(type->type), TEXT(type->unit));
   }
   struct xa_copier *copier = xa_copier_new(copy, profile);
-  xa_copy_header(copier);
+  copy->time_ns = profile->time_ns;
+  copy->duration_ns = profile->duration_ns;
+  copy->period = profile->period;
+  copy->period_type = (struct xa_value_type){xa_copy_string(copier, profile->period_type.type),
+                                             xa_copy_string(copier, profile->period_type.unit)};
+  for (size_t i = 0; i < profile->comment_count; i++) {
+    xa_profile_add_comment(copy, "%s", TEXT(profile->comments[i]));
+  }
   copy->default_sample_type = xa_copy_string(copier, profile->default_sample_type);
   for (size_t i = 0; i < profile->sample_count; i++) {
     struct xa_sample sample = xa_profile_sample(profile, i);

@@ -88,21 +88,6 @@ bool xa_copy_sample(struct xa_copier *copier, const struct xa_sample *sample) {
   return copy.locations && xa_profile_add_sample(copier->to, &copy);
 }
 
-bool xa_copy_header(struct xa_copier *copier) {
-  struct xa_profile *to = copier->to;
-  const struct xa_profile *from = copier->from;
-  struct xa_value_type period_type = from->period_type;
-  if (!translate(copier, &period_type.type) || !translate(copier, &period_type.unit)) return false;
-  to->period_type = period_type;
-  to->period = from->period;
-  to->time_ns = from->time_ns;
-  to->duration_ns = from->duration_ns;
-  for (size_t i = 0; i < from->comment_count; i++) {
-    if (!xa_profile_add_comment(to, "%s", xa_profile_text(from, from->comments[i]))) return false;
-  }
-  return true;
-}
-
 static uint32_t *new_id_map(size_t count) {
   return xa_alloc((count + 1) * sizeof(uint32_t));
 }
@@ -136,35 +121,4 @@ void xa_copier_free(struct xa_copier *copier) {
   xa_free(copier->labels);
   xa_free(copier->lines);
   xa_free(copier);
-}
-
-/* `sources` and `values` have room for each type of `to`. */
-static bool merge_samples(struct xa_copier *copier, int *sources, int64_t *values) {
-  const struct xa_profile *to = copier->to;
-  for (size_t type = 0; type < to->sample_type_count; type++) {
-    const char *name = xa_profile_text(to, to->sample_types[type].type);
-    sources[type] = xa_profile_find_type(copier->from, name);
-  }
-  for (size_t i = 0; i < copier->from->sample_count; i++) {
-    struct xa_sample sample = xa_profile_sample(copier->from, i);
-    bool has_value = false;
-    for (size_t type = 0; type < to->sample_type_count; type++) {
-      values[type] = sources[type] < 0 ? 0 : sample.values[sources[type]];
-      has_value = has_value || values[type] != 0;
-    }
-    sample.values = values;
-    if (has_value && !xa_copy_sample(copier, &sample)) return false;
-  }
-  return true;
-}
-
-bool xa_profile_merge(struct xa_profile *to, const struct xa_profile *from) {
-  struct xa_copier *copier = xa_copier_new(to, from);
-  int *sources = xa_alloc(to->sample_type_count * sizeof *sources);
-  int64_t *values = xa_alloc(to->sample_type_count * sizeof *values);
-  bool merged = copier && sources && values && merge_samples(copier, sources, values);
-  xa_free(values);
-  xa_free(sources);
-  xa_copier_free(copier);
-  return merged;
 }

@@ -22,10 +22,3 @@ const uint32_t *xa_copy_stack(struct xa_copier *copier, const struct xa_sample *
 
 /* The sample's locations and labels belong to `from`; its values follow the types of `to`. */
 bool xa_copy_sample(struct xa_copier *copier, const struct xa_sample *sample);
-
-/* Copies the time, duration, period and comments. */
-bool xa_copy_header(struct xa_copier *copier);
-
-/* Adds the values of those types that `to` has declared, matched by name, and skips samples that
- * have none. It sums whatever it is given: keep snapshots such as the live heap out of `to`. */
-bool xa_profile_merge(struct xa_profile *to, const struct xa_profile *from);

@@ -114,22 +114,3 @@ Test(profile, running_out_of_memory_leaves_it_valid) {
     }
   }
 }
-
-Test(profile, merging_matches_types_by_name_and_copies_only_what_is_used) {
-  struct xa_profile *from = xa_profile_new();
-  xa_profile_add_mapping(from, &(struct xa_mapping){.filename = xa_profile_intern(from, "/app")});
-  xa_profile_add_type(from, "heap-live-size", "bytes");
-  xa_profile_add_type(from, "calls", "count");
-  add(from, "cache", (int64_t[]){100, 0});
-  add(from, "parse", (int64_t[]){0, 3});
-
-  xa_profile_add_type(profile, "calls", "count");
-  add(profile, "parse", (int64_t[]){1});
-  cr_assert(xa_profile_merge(profile, from));
-  xa_profile_free(from);
-
-  cr_assert_eq(profile->sample_count, 1);
-  cr_expect_eq(xa_profile_sample(profile, 0).values[0], 4);
-  cr_expect_eq(profile->function_count, 1);
-  cr_expect_str_eq(xa_profile_text(profile, profile->mappings[0].filename), "/app");
-}

@@ -1,7 +1,7 @@
 /* Any bytes, as the map of a 32-bit and of a 64-bit module. */
 #include <stdlib.h>
 
-#include "agent/sleds/map.h"
+#include "exporter/elf/sled_map.h"
 
 static void read_all(const uint8_t *data, size_t size, size_t word_size) {
   struct xa_sled_map map = {

@@ -1,4 +1,4 @@
-#include "agent/sleds/map.h"
+#include "exporter/elf/sled_map.h"
 
 #include <string.h>
 

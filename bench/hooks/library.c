@@ -1,3 +1,0 @@
-void in_library(void) {
-  __asm__ volatile("");
-}
