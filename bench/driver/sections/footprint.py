@@ -9,7 +9,7 @@ from ..build import OUT, THRESHOLDS, require, tool, variants
 from ..evidence import Profiles, number_after
 from ..process import HEAP_LIVE, Command, Figures, Process, Settings, start
 from ..report import Table, Targets
-from ..rounds import Case, Plan, Series
+from ..rounds import Plan, Series, by_figure
 from ..workloads import DUKTAPE, JSON, measure_shop, send_requests, shop_command
 
 TIGHT_LIMIT_MIB = 2
@@ -102,11 +102,10 @@ def _private_text_kib(command: Command) -> int:
     return sum(map(int, sizes))
 
 
-def _sweep(plan: Plan, title: str, builds: list[Path], cases: list[Case],
+def _sweep(title: str, builds: list[Path], figures: list[dict[str, Series]],
            endless: Command) -> Table:
-    """`builds` and `cases` have the plain one first. `endless` are arguments to keep it running."""
-    names = (build.name for build in builds)
-    plain, *results = plan.interleave(dict(zip(names, cases)), 3).values()
+    """The lists have the plain build first. `endless` are arguments to keep it running."""
+    plain, *results = figures
     plain_kib = _stripped_kib(builds[0])
     has_stall = results[0]["stalls"].median > 0
     table = Table([f"{title}: threshold", "functions", "% of calls", "stripped KiB",
@@ -127,14 +126,15 @@ def threshold(plan: Plan) -> list[Table]:
     def builds_of(program: str) -> list[Path]:
         return variants(f"{program}.plain", *(f"{program}.agent{n}" for n in THRESHOLDS))
 
-    seconds, tables = plan.pick(1.2, 0.4), []
+    seconds, tables = plan.pick(1.5, 0.4), []
     for workload in (DUKTAPE, JSON):
         builds = builds_of(workload.program)
-        units = workload.units_for(builds[0], seconds)
-        tables.append(_sweep(plan, workload.title, builds,
-                             [partial(workload.measure, b, units, HEAP_LIVE) for b in builds],
-                             [10**9]))
+        units = workload.units_for(builds[0], seconds / workload.threads)
+        races = [workload.race([(build, HEAP_LIVE) for build in builds], units)
+                 for _ in range(plan.rounds(3))]
+        tables.append(
+            _sweep(workload.title, builds, [by_figure(its) for its in zip(*races)], [10**9]))
     builds = builds_of("shop")
-    return [*tables, _sweep(plan, "service", builds,
-                            [partial(measure_shop, b, 1, HEAP_LIVE) for b in builds],
-                            ["--port", 0, "--load", 4000])]
+    results = plan.interleave({b.name: partial(measure_shop, b, 1, HEAP_LIVE) for b in builds}, 3)
+    return [*tables,
+            _sweep("service", builds, list(results.values()), ["--port", 0, "--load", 4000])]
