@@ -28,10 +28,11 @@ static void expect_flood_of_stacks(int depth, int64_t limit) {
   struct xt_profiles *full = xt_window(profiles, 0);
   /* Three calls lead to the flood. */
   xt_expect_sum(full, 3 + (INT64_C(1) << depth) - 1, "calls");
-  int64_t without_stack = xt_sum(full, "calls", .label = "mode=counted");
+  int64_t without_stack = xt_comment_sum(full, "lost_call_stacks");
   cr_expect_gt(without_stack, 0);
-  cr_expect_eq(without_stack, xt_comment_sum(full, "lost_call_stacks"));
+  /* Samples that the export has no room for keep their values, but not their labels or names. */
   if (xt_comment_sum(full, "lost_export") == 0) {
+    xt_expect_sum(full, without_stack, "calls", .label = "mode=counted");
     expect_time(full, run, "flood", "wall-time", .under = "flood");
     xt_expect_sum(full, INT64_C(1) << (depth - 1), "calls", .function = "left");
   }

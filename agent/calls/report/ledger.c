@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 
-enum { LEDGER_SHARE = 5 }; /* Of the memory limit. */
+enum { LEDGER_SHARE = 6 }; /* Of the memory limit. */
 
 static void release(void *block, size_t size) {
   (void)size;
