@@ -88,11 +88,12 @@ Test(libraries, nothing_is_written_where_one_was) {
 }
 
 Test(libraries, many_loads_at_new_addresses_take_no_more_functions) {
-  struct xt_run *run =
-      xt_run("host", .env = XT_LIST(TIME_ALL),
-             .args = XT_LIST("repeat 300", OPEN("apple_linked.so"), "run 10", "displace"));
+  int loads = xt_emulated() ? 30 : 300; /* QEMU translates the library anew each time. */
+  struct xt_run *run = xt_run("host", .env = XT_LIST(TIME_ALL),
+                              .args = XT_LIST(xt_format("repeat %d", loads),
+                                              OPEN("apple_linked.so"), "run 10", "displace"));
   struct xt_profiles *profiles = xt_profiles(run);
-  xt_expect_sum(profiles, 3000, "calls", .suffix = "run;apple_leaf");
+  xt_expect_sum(profiles, 10 * loads, "calls", .suffix = "run;apple_leaf");
   cr_expect_eq(xt_losses(profiles), 0, "%s", xt_dump(profiles, "calls"));
   /* A sample for each load would mean a set of functions for each load. */
   cr_expect_eq(xt_select(xt_last(profiles), "calls", .function = "apple_leaf").count, 1);
