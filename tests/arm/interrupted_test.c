@@ -3,9 +3,10 @@
 #include "tests/arm/common.h"
 
 static void expect_exact_and_whole(const char *build, const char *mode, const char *budget) {
+  /* Bound at once: a sample inside the loader's lazy binding is cut short, and is in no sled. */
   struct xt_run *run = xt_run(program("interrupted", build), .args = XT_LIST(mode),
                               .env = XT_LIST(budget, "QEMU_SINGLESTEP=1", "PROFILING_CPU_ENABLED=1",
-                                             "PROFILING_UPLOAD_TIMEOUT=100"));
+                                             "PROFILING_UPLOAD_TIMEOUT=100", "LD_BIND_NOW=1"));
   struct xt_profiles *profiles = xt_profiles(run);
   cr_expect_gt(printed(run, "signals"), 20);
   xt_expect_sum(profiles, printed(run, "calls"), "calls", .function = "subject");

@@ -50,6 +50,11 @@ static void describe_signal_frame(struct xa_rule *rule) {
   for (int64_t i = 0; i <= PC; i++) xa_rule_set(rule, i, XA_RESTORE_AT_OFFSET, i * 8);
 }
 
+static bool starts_sigreturn(struct xa_peeker *code, uintptr_t pc) {
+  uintptr_t pair;
+  return xa_peek(code, pc, sizeof pair, &pair) && pair == MOV_X8_SIGRETURN_THEN_SVC;
+}
+
 static bool is_in_plt(struct xa_peeker *code, uintptr_t pc) {
   for (int i = 0; i < LONGEST_PLT_ENTRY; i++, pc += INSTRUCTION) {
     uintptr_t instruction;
@@ -80,8 +85,8 @@ void xa_code_amend_rule(uintptr_t pc, bool interrupted, struct xa_rule *rule) {
   if (!(rule->flags & (XA_RULE_MISSING | XA_RULE_SIGNAL))) return;
   pc = xa_code_address(pc);
   struct xa_peeker code = {0};
-  uintptr_t pair;
-  if (xa_peek(&code, pc, sizeof pair, &pair) && pair == MOV_X8_SIGRETURN_THEN_SVC) {
+  /* A thread may be interrupted between the trampoline's two instructions. */
+  if (starts_sigreturn(&code, pc) || (interrupted && starts_sigreturn(&code, pc - INSTRUCTION))) {
     describe_signal_frame(rule);
   } else if (interrupted && is_in_plt(&code, pc)) {
     *rule = (struct xa_rule){.cfa_register = SP, .return_register = LR, .flags = XA_RULE_DOUBTFUL};
