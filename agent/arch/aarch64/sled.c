@@ -95,7 +95,8 @@ static bool is_prologue(uint32_t word) {
 
 /* With BTI the function starts with a landing pad, and a loop may go back to that. */
 static bool is_entry(uintptr_t target, uintptr_t sled) {
-  if (target == 0 || target == sled) return target != 0;
+  if (target == 0) return false; /* Not a branch. */
+  if (target == sled) return true;
   return target == sled - XA_WORD && (*(const uint32_t *)target & 0xffffff3f) == 0xd503241f;
 }
 
