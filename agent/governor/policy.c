@@ -102,7 +102,12 @@ void xa_policy_demote(struct xa_policy *policy, struct xa_watch **watches, size_
                       int64_t now_ns) {
   xa_watches_sort(watches, count, hottest_first);
   double budget = policy->calls_per_ns * policy->span_ns;
-  double favoured = demote_group(policy, watches, count, true, budget, now_ns);
+  double favoured = timed_heat(watches, count, true);
+  /* A look in a surge spans so little time that a sample or two can pass the budget. So the
+   * favoured are judged only once the others no longer outweigh them. */
+  if (favoured >= timed_heat(watches, count, false)) {
+    favoured = demote_group(policy, watches, count, true, budget, now_ns);
+  }
   double others = demote_group(policy, watches, count, false, (budget - favoured) / 2, now_ns);
   policy->strikes = favoured + others > budget ? policy->strikes + 1 : 0;
 }
