@@ -125,9 +125,21 @@ static void many_windows(void) {
   join(thread);
 }
 
+/* QEMU's AArch64 counter moves in steps of a microsecond. Only times that are read from it too can
+ * bound a short call. */
+static UNSEEN int64_t counter_ns(void) {
+#ifdef __aarch64__
+  uint64_t ticks, rate;
+  __asm__ volatile("mrs %0, cntvct_el0\n mrs %1, cntfrq_el0" : "=r"(ticks), "=r"(rate));
+  return (int64_t)((unsigned __int128)ticks * 1000000000 / rate);
+#else
+  return now_ns();
+#endif
+}
+
 static int64_t spin(int64_t ns) {
-  int64_t start = now_ns(), now = start;
-  while (now - start < ns) now = now_ns();
+  int64_t start = counter_ns(), now = start;
+  while (now - start < ns) now = counter_ns();
   return now - start;
 }
 
@@ -135,9 +147,9 @@ static int64_t spin(int64_t ns) {
 static void latencies(void) {
   for (int i = 0; i < 45; i++) {
     static int64_t ns = 1000;
-    int64_t start = now_ns();
+    int64_t start = counter_ns();
     int64_t inside = spin(ns);
-    int64_t outside = now_ns() - start;
+    int64_t outside = counter_ns() - start;
     printf("%lld %lld\n", (long long)inside, (long long)outside);
     ns += ns / 4;
   }
