@@ -15,6 +15,11 @@ enum {
   LOOKS_PER_BALANCE = 8,
   SAMPLES_OF_EVIDENCE = 3,
   STRIKES_TO_GUESS = 3, /* Then the cost is spread too thin for any one function to stand out. */
+
+  /* One sample cannot tell a request's handler from a lukewarm leaf, but the leaf gets here first.
+   */
+  CALLS_WORTH_DEMOTING = 2048,
+  STRIKES_TO_SPARE_NONE = 48, /* With thousands of lukewarm functions, waiting costs too much. */
 };
 
 static double capacity(const struct xa_policy *policy) {
@@ -40,6 +45,7 @@ bool xa_policy_spend(struct xa_policy *policy, double calls, double elapsed_ns) 
 void xa_policy_cool(struct xa_policy *policy, struct xa_watch **watches, size_t count) {
   policy->span_ns /= 2;
   for (size_t i = 0; i < count; i++) {
+    watches[i]->cooled += watches[i]->heat / 2;
     watches[i]->heat = watches[i]->heat < 1 ? 0 : watches[i]->heat / 2;
   }
 }
@@ -81,16 +87,18 @@ static void demote(struct xa_watch *watch, int64_t now_ns) {
   if (watch->demotions < MOST_DEMOTIONS) watch->demotions++;
   watch->is_timed = false;
   watch->changed_at_ns = now_ns;
-  watch->heat = watch->calls = 0;
+  watch->heat = watch->cooled = watch->calls = 0;
 }
 
 /* Returns the heat that is left in the group. */
 static double demote_group(const struct xa_policy *policy, struct xa_watch **watches, size_t count,
                            bool is_favoured, double room, int64_t now_ns) {
   double evidence = policy->strikes >= STRIKES_TO_GUESS ? 1 : policy->least_evidence;
+  double least_calls = policy->strikes >= STRIKES_TO_SPARE_NONE ? 0 : CALLS_WORTH_DEMOTING;
   double heat = timed_heat(watches, count, is_favoured);
   for (size_t i = 0; i < count && heat > room && watches[i]->heat >= evidence; i++) {
     if (!watches[i]->is_timed || watches[i]->is_favoured != is_favoured) continue;
+    if (watches[i]->cooled + watches[i]->heat < least_calls) continue;
     heat -= watches[i]->heat;
     demote(watches[i], now_ns);
   }

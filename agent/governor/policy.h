@@ -19,8 +19,9 @@ struct xa_watch {
   bool stays_counted; /* Its timed cost cannot be told from its count. */
   uint8_t demotions;  /* In a row; each doubles the wait before it is timed again. */
   int64_t changed_at_ns;
-  double heat;  /* While timed: its recent calls, which each look halves. */
-  double calls; /* While counted: its calls since the last review. */
+  double heat;   /* While timed: its recent calls, which each look halves. */
+  double cooled; /* While timed: the calls that have left `heat`. */
+  double calls;  /* While counted: its calls since the last review. */
 };
 
 /* The lowest rank comes first. */
