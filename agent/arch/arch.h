@@ -19,6 +19,7 @@
  *   XA_ARCH_LONGEST_SLED    bytes that may be read at a sled
  *   XA_ARCH_SWITCH_STEPS    see xa_arch_switch_sled()
  *   uint64_t xa_arch_ticks(void)               the cycle counter, if xa_arch_has_ticks()
+ *   void xa_arch_prefetch(uintptr_t address)   which may be any number
  *   uintptr_t xa_arch_witness(uintptr_t sp)    a word that stays the same for as long as the call
  *                                              entered at `sp` lasts, or else a constant */
 #if defined(__x86_64__)

@@ -22,3 +22,7 @@ static inline uintptr_t xa_arch_witness(uintptr_t sp) {
   (void)sp;
   return 0;
 }
+
+static inline void xa_arch_prefetch(uintptr_t address) {
+  __builtin_prefetch((const void *)address);
+}

@@ -22,3 +22,8 @@ static inline uint64_t xa_arch_ticks(void) {
 XA_ALWAYS_INLINE uintptr_t xa_arch_witness(uintptr_t sp) {
   return *(const volatile uintptr_t *)sp;
 }
+
+/* The compiler drops its builtin from code that may not use vector registers. */
+static inline void xa_arch_prefetch(uintptr_t address) {
+  __asm__("prefetcht0 (%0)" : : "r"(address));
+}

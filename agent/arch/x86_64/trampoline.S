@@ -31,13 +31,15 @@
 .endm
 
 /* lahf and seto cost a cycle or two, where pushf and popf cost twenty. */
-.macro save
+.macro save flags=1
         lea rsp, [rsp - SAVED]
         .cfi_adjust_cfa_offset SAVED
         mov [rsp], rax
+.if \flags
         lahf
         seto al
         mov [rsp + 8], rax
+.endif
         mov [rsp + 16], rcx
         mov [rsp + 24], rdx
         mov [rsp + 32], rsi
@@ -48,10 +50,12 @@
         mov [rsp + 72], r11
 .endm
 
-.macro restore extra=0
+.macro restore flags=1, extra=0
+.if \flags
         mov rax, [rsp + 8]
         add al, 0x7f
         sahf
+.endif
         mov rax, [rsp]
         mov rcx, [rsp + 16]
         mov rdx, [rsp + 24]
@@ -86,16 +90,17 @@ end \name
 from_stub xa_trampoline_enter, xa_hook_enter
 from_stub xa_trampoline_tail, xa_hook_exit
 
-/* Jumped to, with the event below the function's return address. */
+/* Jumped to, with the event below the function's return address. No calling convention keeps the
+ * flags across a call, or returns anything in them. */
 begin xa_trampoline_exit
         .cfi_def_cfa_offset 16
         lea rsp, [rsp - 8]
         .cfi_adjust_cfa_offset 8
-        save
+        save flags=0
         mov edi, [rsp + SAVED + 8]
         lea rsi, [rsp + SAVED + 16]
         call xa_hook_exit
-        restore 16
+        restore flags=0, extra=16
         ret
 end xa_trampoline_exit
 

@@ -13,6 +13,16 @@ XA_ALWAYS_INLINE bool is_plain(const struct xa_recorder *self, uint32_t function
   return self->gate == XA_PEEK(xa_epoch) && !XA_PEEK(xa_function_detours[function]);
 }
 
+/* A row is needed only at the exit after its call's own, and is cold unless the call is frequent.
+ * Using the guess for more than this costs more in wrong branches than it saves. */
+XA_ALWAYS_INLINE void prefetch_row(uintptr_t row) {
+  uintptr_t first = row + offsetof(struct xa_latencies, entry.parent);
+  uintptr_t last = row + offsetof(struct xa_latencies, taken) - 1;
+  xa_arch_prefetch(first);
+  xa_arch_prefetch(first + (last - first) / 2);
+  xa_arch_prefetch(last);
+}
+
 XA_ALWAYS_INLINE bool try_enter(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
   struct xa_call *caller = XA_PEEK(self->top);
   if (XA_UNLIKELY(caller->flags & XA_CALL_CAREFUL)) return false;
@@ -29,6 +39,7 @@ XA_ALWAYS_INLINE bool try_enter(struct xa_recorder *self, uint32_t function, uin
 
   self->events_to_sample--;
   XA_BUMP(node->calls, 1);
+  prefetch_row(node->recent_row);
   struct xa_call *call = caller + 1;
   call->sp = sp;
   call->witness = xa_arch_witness(sp);
@@ -48,10 +59,17 @@ XA_ALWAYS_INLINE bool is_innermost(const struct xa_recorder *self, uint32_t func
          call->flags == 0;
 }
 
-XA_ALWAYS_INLINE bool try_defer(struct xa_recorder *self, uint64_t latency) {
+XA_ALWAYS_INLINE void defer(struct xa_recorder *self, struct xa_node *node, uint64_t latency) {
+  self->deferred_node = node;
+  /* Or a signal handler that left by longjmp could leave it with a node of a freed tree. */
+  atomic_signal_fence(memory_order_seq_cst);
+  XA_POKE(self->deferred_latency, latency);
+}
+
+XA_ALWAYS_INLINE bool try_defer(struct xa_recorder *self, struct xa_node *node, uint64_t latency) {
   uint64_t earlier = XA_PEEK(self->deferred_latency);
   if (XA_UNLIKELY(!earlier)) {
-    XA_POKE(self->deferred_latency, latency);
+    defer(self, node, latency);
     return true;
   }
   struct xa_latencies *row =
@@ -60,7 +78,8 @@ XA_ALWAYS_INLINE bool try_defer(struct xa_recorder *self, uint64_t latency) {
   _Atomic uint32_t *counter = &row->counts[xa_deferred_column(earlier)];
   uint32_t count = XA_PEEK(*counter) + 1;
   if (XA_UNLIKELY(count > INT32_MAX)) return false;
-  XA_POKE(self->deferred_latency, latency);
+  self->deferred_node->recent_row = (uintptr_t)row;
+  defer(self, node, latency);
   /* Release: a reader that finds the count must not also find the latency deferred. */
   atomic_store_explicit(counter, count, memory_order_release);
   return true;
@@ -70,7 +89,7 @@ XA_ALWAYS_INLINE bool try_close(struct xa_recorder *self, uint32_t function, uin
   struct xa_call *call = XA_PEEK(self->top);
   uint64_t ticks = now - call->start;
   if (XA_UNLIKELY(ticks >= XA_PEEK(xa_slow_call_ticks) ||
-                  !try_defer(self, xa_deferred_latency(function, ticks)))) {
+                  !try_defer(self, call->node, xa_deferred_latency(function, ticks)))) {
     return false;
   }
   xa_shadow_charge(self, call->node, now);

@@ -53,6 +53,7 @@ struct xa_recorder {
   _Atomic(struct xa_tree *) tree;
   _Atomic(struct xa_node *) root;    /* With the thread's labels. */
   _Atomic uint64_t deferred_latency; /* See durations.h. */
+  struct xa_node *deferred_node;     /* Whose latency that is. */
   uintptr_t stack_low;
 
   uintptr_t stack_high;

@@ -44,6 +44,7 @@ struct xa_entry {
 struct xa_node {
   struct xa_entry entry;
   _Atomic uint64_t calls, ticks; /* Self time. */
+  uintptr_t recent_row;          /* Where its last latency went. The writer's, to prefetch. */
 
   /* The reader's. */
   uint64_t taken_calls, taken_ticks;

@@ -5,12 +5,19 @@
 
 enum { FIRST_CHUNK = 8 * 1024, LARGEST_CHUNK = 256 * 1024, HASH_BITS = 64, GROWTH_BITS = 2 };
 
+/* Plain nodes fill a chunk from its end, and other entries from its start. So nodes that were made
+ * together lie together. */
 struct xa_tree_chunk {
   _Atomic(struct xa_tree_chunk *) next;
-  _Atomic size_t used; /* Of `entries`. */
+  _Atomic size_t used; /* Of `entries`, from their start. */
+  _Atomic size_t node_count;
   size_t size;
   alignas(struct xa_node) unsigned char entries[];
 };
+
+static struct xa_entry *node_in(struct xa_tree_chunk *chunk, size_t number) {
+  return &((struct xa_node *)((char *)chunk + chunk->size) - 1 - number)->entry;
+}
 
 static size_t entry_size(xa_key key) {
   switch (XA_KEY_KIND(key)) {
@@ -61,11 +68,13 @@ void xa_tree_clear(struct xa_tree *tree) {
 void xa_tree_walk(struct xa_tree *tree, void (*visit)(struct xa_entry *entry, void *context),
                   void *context) {
   visit(&tree->unplaced.entry, context);
-  /* Acquire, each time: pairs with the releases in add_chunk() and xa_tree_find_or_add(). */
+  /* Acquire, each time: pairs with the releases in add_chunk() and add_entry(). */
   struct xa_tree_chunk *chunk = atomic_load_explicit(&tree->first, memory_order_acquire);
   while (chunk) {
     /* First: a chunk that has a successor is complete, so the walk leaves no gap. */
     struct xa_tree_chunk *next = atomic_load_explicit(&chunk->next, memory_order_acquire);
+    size_t node_count = atomic_load_explicit(&chunk->node_count, memory_order_acquire);
+    for (size_t i = 0; i < node_count; i++) visit(node_in(chunk, i), context);
     size_t used = atomic_load_explicit(&chunk->used, memory_order_acquire);
     for (size_t at = 0; at < used;) {
       struct xa_entry *entry = (struct xa_entry *)&chunk->entries[at];
@@ -84,12 +93,15 @@ static void *allocate(struct xa_tree *tree, size_t size) {
   return block;
 }
 
+/* At the end of its chain: what a program does for the first time late, it seldom does often. */
 static void link_entry(struct xa_entry *entry, void *argument) {
   struct xa_tree *tree = argument;
   if (entry == &tree->unplaced.entry) return;
-  struct xa_entry **bucket = xa_tree_bucket(tree, entry->parent, entry->key);
-  entry->next = *bucket;
-  *bucket = entry;
+  struct xa_entry **link = xa_tree_bucket(tree, entry->parent, entry->key);
+  while (*link) link = &(*link)->next;
+  entry->next = NULL;
+  atomic_signal_fence(memory_order_seq_cst);
+  *link = entry;
 }
 
 /* Without room for more buckets, the chains just get longer. The fences keep `shift` from ever
@@ -127,13 +139,27 @@ static bool may_add_stack(const struct xa_tree *tree) {
          !(tree->memory->is_crowded && tree->memory->is_crowded(size));
 }
 
+static size_t room_in(const struct xa_tree_chunk *chunk) {
+  return chunk->size - sizeof *chunk - XA_PEEK(chunk->used) -
+         XA_PEEK(chunk->node_count) * sizeof(struct xa_node);
+}
+
 static bool make_room(struct xa_tree *tree, xa_key key) {
   enum xa_entry_kind kind = XA_KEY_KIND(key);
   bool is_of_stack = kind == XA_ENTRY_FUNCTION || kind == XA_ENTRY_THREAD_NAME;
   if (is_of_stack && !may_add_stack(tree)) return false;
-  const struct xa_tree_chunk *last = tree->last;
-  return (last && sizeof *last + XA_PEEK(last->used) + entry_size(key) <= last->size) ||
-         add_chunk(tree);
+  return (tree->last && room_in(tree->last) >= entry_size(key)) || add_chunk(tree);
+}
+
+static struct xa_entry *add_entry(struct xa_tree_chunk *chunk, struct xa_node *parent, xa_key key) {
+  bool is_node = entry_size(key) == sizeof(struct xa_node);
+  _Atomic size_t *mark = is_node ? &chunk->node_count : &chunk->used;
+  size_t at = XA_PEEK(*mark);
+  struct xa_entry *entry = is_node ? node_in(chunk, at) : (struct xa_entry *)&chunk->entries[at];
+  entry->parent = parent;
+  entry->key = key;
+  atomic_store_explicit(mark, at + (is_node ? 1 : entry_size(key)), memory_order_release);
+  return entry;
 }
 
 void *xa_tree_find_or_add(struct xa_tree *tree, struct xa_node *parent, xa_key key) {
@@ -143,11 +169,7 @@ void *xa_tree_find_or_add(struct xa_tree *tree, struct xa_node *parent, xa_key k
     XA_POKE(tree->has_overflowed, true);
     return NULL;
   }
-  size_t used = XA_PEEK(tree->last->used);
-  entry = (struct xa_entry *)&tree->last->entries[used];
-  entry->parent = parent;
-  entry->key = key;
-  atomic_store_explicit(&tree->last->used, used + entry_size(key), memory_order_release);
+  entry = add_entry(tree->last, parent, key);
   atomic_signal_fence(memory_order_seq_cst);
   link_entry(entry, tree);
   if (++tree->entry_count > bucket_count(tree->shift) / 2) spread(tree);

@@ -61,6 +61,7 @@ static inline void *xa_tree_find(const struct xa_tree *tree, const struct xa_nod
  * full of them still has room for counts, latencies and slow calls. */
 void *xa_tree_find_or_add(struct xa_tree *tree, struct xa_node *parent, xa_key key);
 
-/* Visits the entries, `unplaced` first and then the oldest. Context: any thread. */
+/* Visits the entries, `unplaced` first, and plain nodes in the order of their making.
+ * Context: any thread. */
 void xa_tree_walk(struct xa_tree *tree, void (*visit)(struct xa_entry *entry, void *context),
                   void *context);
