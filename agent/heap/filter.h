@@ -42,6 +42,7 @@ XA_ALWAYS_INLINE bool xa_filter_may_hold(const struct xa_filter *filter, uintptr
   struct xa_filter_key key = xa_filter_key_of(address);
   /* Relaxed: the host's own hand-over of the block orders this after xa_filter_add(). */
   uint64_t word = atomic_load_explicit(&filter->words[key.word], memory_order_relaxed);
+  if (XA_LIKELY(word == 0)) return false; /* So it is for most, in a heap of under some GiB. */
   /* A matching byte becomes 0, and the subtraction then sets its sign. */
   return ((word ^ key.fingerprint * XA_FILTER_LANES) - XA_FILTER_LANES) & XA_FILTER_SIGNS;
 }
