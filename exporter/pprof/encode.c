@@ -9,7 +9,11 @@
 #include "exporter/pprof/gzip.h"
 #include "proto/profile.pb.h"
 
-enum { LONGEST_VARINT = 10 };
+enum {
+  LONGEST_VARINT = 10,
+  VARINTS_IN_HEADS = 4,  /* Of a sample's two lists. */
+  VARINTS_IN_LABEL = 10, /* Its head, and four fields. */
+};
 
 struct run {
   const void *items;
@@ -29,41 +33,44 @@ static bool put_bytes(pb_ostream_t *stream, uint32_t tag, const void *bytes, siz
   return pb_encode_tag(stream, PB_WT_STRING, tag) && pb_encode_string(stream, bytes, size);
 }
 
-static bool put_packed(pb_ostream_t *stream, const pb_field_t *field, void *const *argument) {
-  const struct run *bytes = *argument;
-  return bytes->count == 0 || put_bytes(stream, field->tag, bytes->items, bytes->count);
+/* Samples are most of a profile, and nanopb's walk of their descriptors would be most of an export.
+ * So they are laid out here, backward, which gives each part its length without a second pass. */
+static pb_byte_t *prepend_varint(pb_byte_t *next, uint64_t number) {
+  size_t size = (size_t)(64 - __builtin_clzll(number | 1) + 6) / 7;
+  pb_byte_t *first = next - size;
+  for (size_t i = 0; i + 1 < size; i++, number >>= 7) first[i] = (pb_byte_t)(number | 0x80);
+  next[-1] = (pb_byte_t)number;
+  return first;
 }
 
-static bool put_labels(pb_ostream_t *stream, const pb_field_t *field, void *const *argument) {
-  const struct xa_sample *sample = *argument;
-  for (size_t i = 0; i < sample->label_count; i++) {
-    const struct xa_label *label = &sample->labels[i];
-    xa_pb_Label message = {
-        .key = label->key, .str = label->text, .num = label->number, .num_unit = label->unit};
-    if (!put_message(stream, field->tag, xa_pb_Label_fields, &message)) return false;
-  }
-  return true;
+static pb_byte_t *prepend_number(pb_byte_t *next, uint32_t tag, uint64_t number) {
+  if (number == 0) return next;
+  return prepend_varint(prepend_varint(next, number), tag << 3 | PB_WT_VARINT);
 }
 
-/* nanopb walks a message twice, first for its size. Packing the numbers into `scratch` beforehand
- * means that each is encoded only once. */
-static bool put_sample(pb_ostream_t *stream, struct xa_sample *sample, size_t value_count,
-                       pb_byte_t *scratch, size_t scratch_size) {
-  pb_ostream_t packed = pb_ostream_from_buffer(scratch, scratch_size);
-  for (size_t i = 0; i < sample->location_count; i++) {
-    if (!pb_encode_varint(&packed, sample->locations[i])) return false;
-  }
-  struct run locations = {scratch, packed.bytes_written};
-  for (size_t i = 0; i < value_count; i++) {
-    if (!pb_encode_varint(&packed, (uint64_t)sample->values[i])) return false;
-  }
-  struct run values = {scratch + locations.count, packed.bytes_written - locations.count};
-  xa_pb_Sample message = {
-      .location_id = {.funcs.encode = put_packed, .arg = &locations},
-      .value = {.funcs.encode = put_packed, .arg = &values},
-      .label = {.funcs.encode = put_labels, .arg = sample},
-  };
-  return put_message(stream, xa_pb_Profile_sample_tag, xa_pb_Sample_fields, &message);
+/* Makes the bytes from `next` to `end` a field. */
+static pb_byte_t *prepend_head(pb_byte_t *next, uint32_t tag, const pb_byte_t *end) {
+  if (next == end) return next;
+  return prepend_varint(prepend_varint(next, (uint64_t)(end - next)), tag << 3 | PB_WT_STRING);
+}
+
+static pb_byte_t *prepend_label(pb_byte_t *end, const struct xa_label *label) {
+  pb_byte_t *next = prepend_number(end, xa_pb_Label_num_unit_tag, label->unit);
+  next = prepend_number(next, xa_pb_Label_num_tag, (uint64_t)label->number);
+  next = prepend_number(next, xa_pb_Label_str_tag, label->text);
+  next = prepend_number(next, xa_pb_Label_key_tag, label->key);
+  return prepend_head(next, xa_pb_Sample_label_tag, end);
+}
+
+static pb_byte_t *prepend_sample(pb_byte_t *next, const struct xa_sample *sample,
+                                 size_t value_count) {
+  for (size_t i = sample->label_count; i-- > 0;) next = prepend_label(next, &sample->labels[i]);
+  const pb_byte_t *end = next;
+  for (size_t i = value_count; i-- > 0;) next = prepend_varint(next, (uint64_t)sample->values[i]);
+  end = next = prepend_head(next, xa_pb_Sample_value_tag, end);
+  for (size_t i = sample->location_count; i-- > 0;)
+    next = prepend_varint(next, sample->locations[i]);
+  return prepend_head(next, xa_pb_Sample_location_id_tag, end);
 }
 
 static bool put_samples(pb_ostream_t *stream, const struct xa_profile *profile) {
@@ -72,9 +79,13 @@ static bool put_samples(pb_ostream_t *stream, const struct xa_profile *profile) 
   bool written = true;
   for (size_t i = 0; written && i < profile->sample_count; i++) {
     struct xa_sample sample = xa_profile_sample(profile, i);
-    size_t numbers = sample.location_count + profile->sample_type_count;
-    written = XA_RESERVE(scratch, capacity, (numbers * LONGEST_VARINT) + 1) &&
-              put_sample(stream, &sample, profile->sample_type_count, scratch, capacity);
+    size_t varints = VARINTS_IN_HEADS + sample.location_count + profile->sample_type_count +
+                     (sample.label_count * VARINTS_IN_LABEL);
+    written = XA_RESERVE(scratch, capacity, varints * LONGEST_VARINT);
+    if (!written) break;
+    pb_byte_t *end = scratch + capacity;
+    const pb_byte_t *first = prepend_sample(end, &sample, profile->sample_type_count);
+    written = put_bytes(stream, xa_pb_Profile_sample_tag, first, (size_t)(end - first));
   }
   xa_free(scratch);
   return written;
