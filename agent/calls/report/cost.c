@@ -2,8 +2,9 @@
 
 #include "agent/calls/report/scale.h"
 
-/* Beside the two readings of the clock, whose cost varies tenfold between machines. */
-#define TIMED_NS 10.0
+/* Beside the two readings of the clock, whose cost varies tenfold between machines. It is fitted to
+ * real programs: a tight loop hides two thirds of it behind those readings. */
+#define TIMED_NS 30.0
 
 /* Between timed calls that lie far apart, the host's own work pushes their tables out of the
  * caches. That about doubles their cost, once they are some microseconds apart. */
@@ -11,7 +12,7 @@
 
 #define HOOK_NS 8.0
 #define STUB_NS 1.0
-#define INLINE_NS 0.1
+#define INLINE_NS 0.2
 
 static double timed_call_ns;
 
