@@ -17,6 +17,7 @@ Settings = Mapping[str, str]
 Figures = dict[str, float]
 
 ALL_TIMED = {"PROFILING_OVERHEAD_BUDGET": "off"}
+DISABLED = {"PROFILING_ENABLED": "false"}
 HEAP_LIVE = {"PROFILING_HEAP_LIVE_ENABLED": "true"}
 ROOMY = {"PROFILING_MEMORY_LIMIT": "1GiB"}
 
@@ -31,6 +32,7 @@ class Process:
     def __init__(self, command: Command, settings: Settings, folder: Path) -> None:
         self.words = [str(word) for word in command]
         self.folder = folder
+        self.is_disabled = DISABLED.items() <= settings.items()
         # A profile always goes to the folder, whatever collector the caller's shell names.
         environment = {"PATH": os.environ["PATH"], "PROFILING_OUTPUT_DIR": str(folder), **settings}
         with open(folder / "stdout", "wb") as stdout, open(folder / "stderr", "wb") as stderr:
@@ -84,3 +86,18 @@ def run(command: Command, settings: Settings | None = None,
     with start(command, settings) as process:
         process.wait(may_warn)
         yield process
+
+
+@contextlib.contextmanager
+def race(entrants: Sequence[tuple[Command, Settings]]) -> Iterator[list[Process]]:
+    """Runs them all at once on one core, so that the machine's noise falls on all alike."""
+    core = min(os.sched_getaffinity(0))
+    # The budget is a share of the elapsed time, which the racers divide.
+    budget = {"PROFILING_OVERHEAD_BUDGET": f"{1 / len(entrants):.3f}"}
+    with contextlib.ExitStack() as stack:
+        racers = [stack.enter_context(start(["taskset", "-c", core, *command],
+                                            {**budget, **settings}))
+                  for command, settings in entrants]
+        for racer in racers:
+            racer.wait()
+        yield racers

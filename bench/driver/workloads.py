@@ -1,8 +1,6 @@
 """The real programs: how to give each an amount of work, and how to know that it was done."""
 
-import contextlib
 import http.client
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +9,7 @@ from pathlib import Path
 from . import evidence
 from .build import require
 from .evidence import Profiles, number_after
-from .process import Command, Figures, Process, Settings, run, start
+from .process import Command, Figures, Process, Settings, race, run
 
 
 @dataclass
@@ -37,22 +35,9 @@ class Workload:
             return self._figures(process, program, units)
 
     def race(self, builds: Sequence[tuple[Path, Settings]], units: int) -> list[Figures]:
-        """Runs them all at once on one core, so that the machine's noise falls on all alike."""
-        core = min(os.sched_getaffinity(0))
-        # The budget and the estimate are shares of the elapsed time, which the racers divide.
-        budget = {"PROFILING_OVERHEAD_BUDGET": f"{1 / len(builds):.3f}"}
-        with contextlib.ExitStack() as stack:
-            racers = [stack.enter_context(start(["taskset", "-c", core, program, units],
-                                                {**settings, **budget}))
-                      for program, settings in builds]
-            for racer in racers:
-                racer.wait()
-            results = [self._figures(racer, program, units)
-                       for racer, (program, _) in zip(racers, builds)]
-        for figures in results:
-            if "estimate" in figures:
-                figures["estimate"] *= len(builds)
-        return results
+        with race([([program, units], settings) for program, settings in builds]) as racers:
+            return _as_if_alone([self._figures(racer, program, units)
+                                 for racer, (program, _) in zip(racers, builds)])
 
     def _figures(self, process: Process, program: Path, units: int) -> Figures:
         require(self.checksums.setdefault(units, process.stdout) == process.stdout,
@@ -66,11 +51,17 @@ DUKTAPE = Workload("Duktape", "duktape", 1, {"duk_bi_array_prototype_push": 660}
 JSON = Workload("JSON, 2 threads", "json", 2, {"handle_order(": 2, "total_order(": 2})
 
 
+def _as_if_alone(racers: list[Figures]) -> list[Figures]:
+    """The agent's estimate is a share of the elapsed time, which the racers divided."""
+    return [figures | {"estimate": figures["estimate"] * len(racers)} if "estimate" in figures
+            else figures for figures in racers]
+
+
 def _verify(process: Process, program: Path, calls: dict[str, int], units: float) -> Figures:
     """Checks the profiler that the program was built with, and returns the agent's own figures."""
     if program.suffix == ".stock":
         evidence.require_fdr_traced(process)
-    if not program.suffix.startswith(".agent"):
+    if not program.suffix.startswith(".agent") or process.is_disabled:
         return {}
     profiles = Profiles(process)
     seen = profiles.by_leaf("calls")
@@ -104,11 +95,26 @@ def send_requests(shop: Process, count: int) -> None:
     connection.close()
 
 
+def _flat_out(program: Path, seconds: float) -> Command:
+    return shop_command(program, "--load", 0, "--seconds", seconds)
+
+
+def _shop_figures(process: Process, program: Path) -> Figures:
+    """The example service's unit of work is a request."""
+    requests = int(number_after(r"\n", process.stdout))
+    return {"cpu": process.cpu_seconds / requests,
+            "rate": number_after("requests,", process.stdout),
+            "p99": number_after("p99", process.stdout),
+            **_verify(process, program, {"route_request": requests}, requests)}
+
+
 def measure_shop(program: Path, seconds: float, settings: Settings) -> Figures:
-    """The example service, flat out. Its unit of work is a request."""
-    with run(shop_command(program, "--load", 0, "--seconds", seconds), settings) as process:
-        requests = int(number_after(r"\n", process.stdout))
-        return {"cpu": process.cpu_seconds / requests,
-                "rate": number_after("requests,", process.stdout),
-                "p99": number_after("p99", process.stdout),
-                **_verify(process, program, {"route_request": requests}, requests)}
+    with run(_flat_out(program, seconds), settings) as process:
+        return _shop_figures(process, program)
+
+
+def race_shops(builds: Sequence[tuple[Path, Settings]], seconds_each: float) -> list[Figures]:
+    with race([(_flat_out(program, seconds_each * len(builds)), settings)
+               for program, settings in builds]) as racers:
+        return _as_if_alone([_shop_figures(racer, program)
+                             for racer, (program, _) in zip(racers, builds)])

@@ -6,7 +6,7 @@ from pathlib import Path
 from .. import evidence
 from ..build import require, variants
 from ..evidence import Profiles
-from ..process import ALL_TIMED, Command, Figures, Settings, run
+from ..process import ALL_TIMED, DISABLED, Command, Figures, Settings, run
 from ..report import Table, Targets
 from ..rounds import Case, Plan, Series
 
@@ -141,7 +141,7 @@ def start(plan: Plan) -> list[Table]:
             ("1,000 functions", "start1000", True, 3, 41),
             ("100,000 functions", "start100000", True, 100, 9)]:
         plain, agent = variants(f"{program}.plain", f"{program}.agent1")
-        settings = {} if is_on else {"PROFILING_ENABLED": "false"}
+        settings = {} if is_on else DISABLED
         base, ours = plan.interleave({
             "plain": partial(_start, plain, {}, None),
             title: partial(_start, agent, settings, JUMP if is_on else DORMANT),
