@@ -69,10 +69,11 @@ def _heaptrack(program: Path) -> Figures:
 def pairs(plan: Plan) -> list[Table]:
     """malloc and free, beside jemalloc's and tcmalloc's samplers, heaptrack and gperftools"""
     program = bazel("//bench/malloc:malloc")
+    forwarders = bazel("//bench/malloc:forwarders.so")
     table, targets = Table(["allocator", "profiler", "ns a pair", "added ns", "x none"]), Targets()
 
     def compare(allocator: str, alone: Case, others: dict[str, Case], limit: float = 0) -> None:
-        results = plan.interleave({"none": alone, **others}, 5)
+        results = plan.interleave({"none": alone, **others}, 15)
         base = results.pop("none")["pair_ns"]
         table.add(allocator, "none", f"{base:.1f}")
         for name, figures in results.items():
@@ -87,6 +88,7 @@ def pairs(plan: Plan) -> list[Table]:
         compare(allocator, partial(_alone, program, library), {
             "xray-agent, heap-live": partial(_agent, program, library, HEAP_LIVE),
             "xray-agent": partial(_agent, program, library, {}),
+            "empty wrappers": partial(_alone, program, f"{forwarders} {library}"),
             peer: partial(peer_case, program),
         }, limit)
         compare(f"{allocator}, {LIVE:,} live", partial(_alone, program, library, LIVE), {
