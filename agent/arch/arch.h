@@ -20,8 +20,11 @@
  *   XA_ARCH_SWITCH_STEPS    see xa_arch_switch_sled()
  *   uint64_t xa_arch_ticks(void)               the cycle counter, if xa_arch_has_ticks()
  *   void xa_arch_prefetch(uintptr_t address)   which may be any number
- *   uintptr_t xa_arch_witness(uintptr_t sp)    a word that stays the same for as long as the call
- *                                              entered at `sp` lasts, or else a constant */
+ *   uintptr_t xa_arch_witness(uintptr_t sp)    the return address of the call entered at `sp`,
+ *                                              during its entry's hook
+ *   bool xa_arch_finds_witness(sp, witness)    whether that address is still on the stack
+ *   XA_ARCH_WITNESS_IS_SURE                    whether a call is over if it is not; otherwise the
+ *                                              call may also have had no need to save it */
 #if defined(__x86_64__)
 #include "agent/arch/x86_64/cpu.h"
 #elif defined(__aarch64__)

@@ -4,7 +4,7 @@
 #include "agent/unwind/step.h"
 
 /* Bounds a walk through frames that are not shown, which a corrupt stack could make endless. */
-enum { MAX_UNSHOWN_FRAMES = 64 };
+enum { MAX_UNSHOWN_FRAMES = 64, MAX_SEARCHED_FRAMES = 256 };
 
 /* The archive gathers its code in one section, for which the linker defines these. */
 extern XA_HIDDEN const char archive_start[] __asm__("__start_xa_text") __attribute__((weak));
@@ -75,4 +75,17 @@ struct xa_unwound xa_unwind_signal(const void *context, xa_frame *frames, size_t
   xa_registers_from_context(&walk.registers, context);
   begin(&walk, true);
   return record(&walk, frames, capacity);
+}
+
+bool xa_unwind_call_is_gone(uintptr_t sp, uintptr_t return_address) {
+  struct xa_walk walk = {0};
+  xa_registers_capture(&walk.registers);
+  begin(&walk, false);
+  for (int steps = 0; steps < MAX_SEARCHED_FRAMES && advance(&walk) == XA_STEP_MADE; steps++) {
+    uintptr_t reached = walk.registers.values[xa_sp_register];
+    if (reached > sp) return true;
+    if (reached == sp && xa_code_address(walk.registers.pc) == xa_code_address(return_address))
+      return false;
+  }
+  return false;
 }

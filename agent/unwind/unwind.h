@@ -20,3 +20,7 @@ struct xa_unwound xa_unwind_from(const void *return_address, xa_frame *frames, s
 
 /* The stack that a signal interrupted; `context` is the handler's third argument. */
 struct xa_unwound xa_unwind_signal(const void *context, xa_frame *frames, size_t capacity);
+
+/* Whether this thread's frames lead past `sp`, and none of them was entered there with that return
+ * address. False if they cannot be followed so far. */
+bool xa_unwind_call_is_gone(uintptr_t sp, uintptr_t return_address);

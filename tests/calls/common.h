@@ -44,7 +44,3 @@ static inline int64_t reported(struct xt_run *run, const char *key) {
 #define expect_time(profiles, run, key, ...)                           \
   xt_expect_between(profiles, reported(run, key "_inside") / 100 * 99, \
                     reported(run, key "_outside") / 100 * 101, __VA_ARGS__)
-
-static inline void skip_if_emulated(const char *reason) {
-  if (xt_emulated()) cr_skip_test("%s", reason);
-}

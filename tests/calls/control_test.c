@@ -9,10 +9,7 @@ Test(control, a_million_throws) {
   xt_expect_sum(profiles, count - with_cleanup, "calls", .stack = "main;throws;thrower");
   xt_expect_sum(profiles, with_cleanup, "calls", .stack = "main;throws;middle;thrower");
   expect_exact_calls(profiles, count, "thrower");
-  /* The destructor has no sleds, and on ARM only the stack pointer tells that `thrower` is over. */
-  xt_expect_sum(
-      profiles, with_cleanup, "calls",
-      .stack = xt_emulated() ? "main;throws;middle;thrower;leaf" : "main;throws;middle;leaf");
+  xt_expect_sum(profiles, with_cleanup, "calls", .stack = "main;throws;middle;leaf");
   expect_only_stack(profiles, 1, "afterwards", "main;throws");
   xt_expect_sum(profiles, 0, "latency-samples", .function = "thrower");
   xt_expect_sum(profiles, 0, "latency-samples", .function = "middle");
@@ -40,22 +37,37 @@ Test(control, a_million_longjmps) {
 }
 
 Test(control, abandoned_calls_are_not_taken_for_callers) {
-  skip_if_emulated("only x86-64 has a return address on the stack to tell by");
   struct xt_run *run = xt_run(PLAY("control", "longjmp_then_deeper", ALL_TIMED));
   expect_only_stack(xt_profiles(run), 1, "afterwards", "main;longjmp_then_deeper");
+  run = xt_run(PLAY("control", "longjmp_then_afar", ALL_TIMED));
+  expect_only_stack(xt_profiles(run), 1, "afterwards", "main;longjmp_then_afar");
 }
 
 Test(control, time_after_a_longjmp_is_counted_once) {
   struct xt_run *run = xt_run(PLAY("control", "abandoning", ALL_TIMED));
   struct xt_profiles *profiles = xt_profiles(run);
-  if (xt_emulated()) {
-    /* The windows may charge the abandoned calls, and their callers then pay that back. */
-    xt_expect_between(profiles, reported(run, "all_inside") / 100 * 99, run->elapsed_ns,
-                      "wall-time");
-    return;
-  }
   expect_time(profiles, run, "all", "wall-time", .under = "longjmp_then_sleep");
   xt_expect_between(profiles, 0, reported(run, "jump"), "wall-time", .under = "launcher");
+}
+
+/* The windows may charge the abandoned call, and its caller then pays that back. */
+Test(control, time_given_to_an_abandoned_call_is_not_given_twice) {
+  struct xt_run *run = xt_run(PLAY("control", "abandoning_one", ALL_TIMED));
+  xt_expect_between(xt_profiles(run), reported(run, "all_inside") / 100 * 99, run->elapsed_ns,
+                    "wall-time");
+}
+
+/* On ARM these two keep their return addresses nowhere on the stack. */
+Test(control, an_interrupted_leaf_is_not_taken_for_abandoned) {
+  struct xt_profiles *profiles = xt_profiles(xt_run(PLAY("control", "interrupted", ALL_TIMED)));
+  expect_only_stack(profiles, 1, "afterwards", "main;interrupted;spin");
+  xt_expect_sum(profiles, 1, "latency-samples", .function = "spin");
+  cr_expect_eq(xt_comment_sum(profiles, "abandoned_calls"), 0);
+}
+
+Test(control, a_function_that_never_returns_stays_a_caller) {
+  struct xt_profiles *profiles = xt_profiles(xt_run(PLAY("control", "endless", ALL_TIMED)));
+  expect_only_stack(profiles, 3, "afterwards", "main;endless;serve");
 }
 
 Test(control, a_million_tail_calls) {

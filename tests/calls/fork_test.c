@@ -1,10 +1,8 @@
 /* A child reports only its own calls. */
 #include "tests/calls/common.h"
 
-#define NO_FORKS "QEMU 7.2 aborts when the child of threads starts a thread"
-
 static void expect_own_calls(const char *budget, int64_t count) {
-  skip_if_emulated(NO_FORKS);
+  xt_skip_if_forks_are_fragile();
   struct xt_run *run = xt_run(PLAY("forks", "prefork", budget, TIMES(count)));
   struct xt_profiles *all = xt_profiles(run);
   struct xt_profiles *parent = xt_of_process(all, run->pid);
@@ -29,7 +27,7 @@ Test(fork, children_count_only_their_own_calls) {
 }
 
 Test(fork, amid_patching) {
-  skip_if_emulated(NO_FORKS);
+  xt_skip_if_forks_are_fragile();
   struct xt_run *run = xt_run(
       PLAY("forks", "amid_patching", NO_BUDGET, "TIMES=200", "PROFILING_ALLOCATION_ENABLED=false"));
   struct xt_profiles *all = xt_profiles(run);

@@ -4,7 +4,7 @@
 enum { CALLS = 200000 };
 
 static struct xt_profiles *run_refused(const char *scene) {
-  skip_if_emulated("QEMU does not pass PR_SET_MDWE on");
+  xt_skip_if_emulated("QEMU does not pass PR_SET_MDWE on");
   struct xt_run *run = xt_run(
       PLAY("patching", scene, NO_BUDGET, TIMES(CALLS), "PROFILING_ALLOCATION_SAMPLING_DISTANCE=1"));
   if (strstr(run->out, "unsupported")) cr_skip_test("PR_SET_MDWE needs Linux 6.3");
@@ -33,7 +33,7 @@ Test(patching, leaves_no_code_writable) {
 }
 
 Test(patching, leaves_a_breakpoint_alone) {
-  skip_if_emulated("the breakpoint is x86-64's");
+  xt_skip_if_emulated("the breakpoint is x86-64's");
   struct xt_run *run = xt_run(PLAY("patching", "breakpoint", NO_BUDGET, TIMES(CALLS)));
   expect_exact_calls(xt_profiles(run), reported(run, "calls"), "watched");
 }

@@ -32,7 +32,7 @@ Test(duktape, counts_the_same_timed_and_counted) {
 }
 
 Test(json, threads_that_throw) {
-  skip_if_emulated("it is built only for this machine");
+  xt_skip_if_emulated("it is built only for this machine");
   const char *const *args = XT_LIST("200", "3");
   struct xt_run *run = xt_expect_unharmed(JSON, .args = args,
                                           .env = XT_LIST("PROFILING_ALLOCATION_SAMPLING_DISTANCE"));

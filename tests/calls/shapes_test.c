@@ -39,7 +39,7 @@ static void expect_right_timed_and_counted(const char *program) {
 
 #define X86_SHAPES_TEST(name)                        \
   Test(shapes, name) {                               \
-    skip_if_emulated("this build is for x86-64");    \
+    xt_skip_if_emulated("this build is for x86-64"); \
     expect_right_timed_and_counted("shapes_" #name); \
   }
 

@@ -144,7 +144,7 @@ Test(signals, a_small_alternate_stack_is_not_overrun) {
 }
 
 Test(signals, nothing_reaches_another_program) {
-  if (xt_emulated()) cr_skip_test("emulated programs cannot exec");
+  xt_skip_if_emulated("emulated programs cannot exec");
   struct xt_run *parent = run("signal_user", "executing");
   cr_expect_str_eq(parent->out,
                    "blocked=0 pending=0 default=1\n"

@@ -137,7 +137,7 @@ static int64_t wakings(struct xt_run *run) {
 }
 
 Test(governor, lets_an_idle_process_sleep) {
-  skip_if_emulated("QEMU has threads of its own");
+  xt_skip_if_emulated("QEMU has threads of its own");
   struct xt_run *run = xt_start(PLAY("workloads", "idling", USUAL_BUDGET));
   xt_wait_for_output(run, "idle");
   xt_sleep_ms(300);

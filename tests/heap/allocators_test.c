@@ -88,7 +88,7 @@ Test(allocators, operators_in_the_plugin_of_a_c_program) {
 }
 
 static void only_natively(void) {
-  if (xt_emulated()) cr_skip_test("static allocators and sanitizers are for x86-64 only");
+  xt_skip_if_emulated("static allocators and sanitizers are for x86-64 only");
 }
 
 Test(allocators, others_beneath_count_each_block_once) {

@@ -14,7 +14,3 @@
     xt_expect_sum(profiles, count, kind "-samples", __VA_ARGS__); \
     xt_expect_sum(profiles, bytes, kind "-size", __VA_ARGS__);    \
   } while (0)
-
-static inline void skip_forking_under_qemu(void) {
-  if (xt_emulated()) cr_skip_test("QEMU 7.2 aborts when the child of threads starts a thread");
-}

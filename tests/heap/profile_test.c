@@ -98,7 +98,7 @@ Test(heap, a_pause_hides_allocations_but_not_frees) {
 }
 
 Test(heap, a_child_keeps_the_live_heap_and_counts_afresh) {
-  skip_forking_under_qemu();
+  xt_skip_if_forks_are_fragile();
   struct xt_run *run = play("forked", XT_LIST(EXACT));
   struct xt_profiles *child = xt_of_process(xt_profiles(run), (pid_t)strtol(run->out, NULL, 10));
   expect_blocks(child, "alloc", 1, HUGE_BLOCK, .under = "forked");
@@ -109,7 +109,7 @@ Test(heap, a_child_keeps_the_live_heap_and_counts_afresh) {
 }
 
 Test(heap, children_sample_independently) {
-  skip_forking_under_qemu();
+  xt_skip_if_forks_are_fragile();
   struct xt_run *run = play("twins", NULL);
   char *rest;
   struct xt_profiles *first = xt_of_process(xt_profiles(run), (pid_t)strtol(run->out, &rest, 10));

@@ -29,7 +29,7 @@ Test(awkward, threads_free_each_others_blocks) {
 }
 
 Test(awkward, forks_amid_sampling) {
-  skip_forking_under_qemu();
+  xt_skip_if_forks_are_fragile();
   expect_all_trades("trading_and_forking");
 }
 
@@ -86,6 +86,6 @@ Test(growth, many_short_threads) {
 }
 
 Test(growth, the_agents_mmap_fails) {
-  if (xt_emulated()) cr_skip_test("QEMU ignores RLIMIT_AS");
+  xt_skip_if_emulated("QEMU ignores RLIMIT_AS");
   cr_expect_gt(xt_comment_sum(flood("no_mmap", 10000, memory_limit()), "lost_heap_live"), 0);
 }

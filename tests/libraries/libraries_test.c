@@ -124,7 +124,7 @@ Test(libraries, globs_follow_a_library_that_moves) {
 }
 
 Test(libraries, are_found_without_proc) {
-  if (xt_emulated()) cr_skip_test("QEMU has threads, and so cannot enter a namespace");
+  xt_skip_if_emulated("QEMU has threads, and so cannot enter a namespace");
   char *folder = xt_format("%s", xt_path("apple.so"));
   *strrchr(folder, '/') = '\0';
   struct xt_run *run = xt_try("host", .directory = folder, .env = XT_LIST(TIME_ALL),
@@ -149,7 +149,7 @@ Test(libraries, come_and_go_during_patching_and_export) {
 }
 
 Test(libraries, a_child_that_inherits_the_loaders_lock_is_profiled) {
-  if (xt_emulated()) cr_skip_test("QEMU cannot start a thread in the child of a threaded program");
+  xt_skip_if_forks_are_fragile();
   struct xt_run *run = xt_expect_unharmed("storm", .args = XT_LIST("fork-beside-walk"));
   cr_expect_str_eq(run->out, "child: 0\n");
   xt_expect_sum(xt_profiles(run), 100, "calls", .function = "in_child");

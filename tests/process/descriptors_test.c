@@ -21,14 +21,14 @@ Test(descriptors, a_pipe_ends_when_the_host_closes_it) {
 }
 
 Test(descriptors, logging_to_a_closed_pipe_raises_no_signal) {
-  skip_if_emulated("it uses exec");
+  xt_skip_if_emulated("it uses exec");
   struct xt_run *run =
       xt_expect_unharmed("descriptors", .args = XT_LIST("stderr_without_a_reader"));
   expect_steps(xt_profiles(run), 10);
 }
 
 Test(descriptors, logging_to_a_full_pipe_does_not_block) {
-  skip_if_emulated("it uses exec");
+  xt_skip_if_emulated("it uses exec");
   struct xt_run *run = xt_expect_unharmed("descriptors", .args = XT_LIST("stderr_full"));
   expect_steps(xt_profiles(run), 10);
   cr_expect_gt(xt_comment_sum(xt_profiles(run), XA_KEY_LOST_PREFIX "log_lines"), 0);

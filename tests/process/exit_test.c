@@ -46,18 +46,18 @@ Test(exit, from_a_signal_handler) {
 #define SLOW_TLS "there OpenSSL may take longer than exit waits"
 
 Test(exit, over_tls_after_an_earlier_upload) {
-  skip_if_emulated(SLOW_TLS);
+  xt_skip_if_emulated(SLOW_TLS);
   expect_steps(upload_over(XT_TLS, 0, "main_calls_pthread_exit"), 20);
 }
 
 Test(exit, over_tls_when_the_host_uses_openssl_too) {
-  skip_if_emulated(SLOW_TLS);
+  xt_skip_if_emulated(SLOW_TLS);
   expect_steps(upload_over(XT_TLS, 0, "return_after_using_openssl"), 10);
   expect_steps(upload_over(XT_TLS, 7, "exit_from_a_thread_after_using_openssl"), 10);
 }
 
 Test(exit, over_tls_without_opening_a_key_log) {
-  skip_if_emulated(SLOW_TLS);
+  xt_skip_if_emulated(SLOW_TLS);
   struct xt_collector *collector = xt_collector(XT_TLS);
   struct xt_run *run =
       xt_run("exits", .args = XT_LIST("work_in_an_exit_handler"),
@@ -68,7 +68,7 @@ Test(exit, over_tls_without_opening_a_key_log) {
 }
 
 Test(exit, without_tls_when_the_host_uses_openssl) {
-  skip_if_emulated(SLOW_TLS);
+  xt_skip_if_emulated(SLOW_TLS);
   expect_steps(upload_over(XT_TCP, 0, "return_after_using_openssl"), 10);
 }
 

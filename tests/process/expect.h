@@ -18,6 +18,3 @@
 #define start_driven(program, scenario, ...)                        \
   xt_start(program, .args = XT_LIST(scenario), .interactive = true, \
            .env = xt_join(XT_EVERYTHING_ON, XT_LIST(__VA_ARGS__)))
-
-#define skip_if_emulated(reason) \
-  if (xt_emulated()) cr_skip_test(reason)

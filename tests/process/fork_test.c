@@ -56,14 +56,14 @@ Test(fork, many_times_during_sampling_and_uploads) {
 }
 
 Test(fork, while_the_exporter_names_a_window) {
-  skip_if_emulated("there the agent's threads end before each fork");
+  xt_skip_if_forks_are_fragile();
   struct xt_run *run = xt_expect_unharmed("forks", .args = XT_LIST("bear_children_that_stay"),
                                           .env = XT_LIST("PROFILING_UPLOAD_PERIOD=10ms"));
   expect_steps(xt_profiles(run), 24);
 }
 
 Test(fork, does_not_wait_for_an_upload) {
-  skip_if_emulated("there the agent's threads end before each fork");
+  xt_skip_if_forks_are_fragile();
   struct xt_collector *collector = xt_collector(XT_TCP);
   xt_reply_always(collector, .hang = true);
   struct xt_run *run = start_driven("forks", "fork_when_told", collector->setting, PATIENT_UPLOADS);

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/support/run.h"
 #include "tests/support/scratch.h"
 
 static const struct cpu {
@@ -36,6 +37,16 @@ const char *xt_cpu(void) {
 
 bool xt_emulated(void) {
   return cpu_under_test()->emulator != NULL;
+}
+
+void xt_skip_if_emulated(const char *reason) {
+  if (xt_emulated()) cr_skip_test("%s", reason);
+}
+
+void xt_skip_if_forks_are_fragile(void) {
+  if (!xt_emulated()) return;
+  struct xt_run *run = xt_run(cpu_under_test()->emulator, .args = XT_LIST("--version"));
+  if (strstr(run->out, " version 7.")) cr_skip_test("QEMU 7 cannot fork a program with threads");
 }
 
 const char *xt_sysroot(void) {

@@ -9,6 +9,11 @@ const char *xt_cpu(void);
 /* Whether the test's programs run under QEMU. There they are slow, and cannot exec each other. */
 bool xt_emulated(void);
 
+void xt_skip_if_emulated(const char *reason);
+
+/* QEMU 7 aborts when the child of a threaded program starts a thread. Later versions do not. */
+void xt_skip_if_forks_are_fragile(void);
+
 /* The absolute path of one of the test's programs or data files, named from the test's package or
  * from the workspace's root. Failing that, of a program on this machine's PATH. */
 const char *xt_path(const char *name);

@@ -26,7 +26,7 @@ Test(symbols, stacks_have_demangled_and_inlined_functions) {
 }
 
 Test(symbols, a_deleted_executable_keeps_its_names) {
-  if (xt_emulated()) cr_skip_test("QEMU reopens /proc/self/exe by its path");
+  xt_skip_if_emulated("QEMU reopens /proc/self/exe by its path");
   static const char *const options[] = {"--keep-file-symbols",
                                         "--remove-section=.note.gnu.build-id"};
   for (size_t i = 0; i < XA_LENGTH(options); i++) {
@@ -37,7 +37,7 @@ Test(symbols, a_deleted_executable_keeps_its_names) {
 }
 
 Test(symbols, pprof_names_stripped_code_from_the_unstripped_binary) {
-  if (xt_emulated()) cr_skip_test("the other linkers' builds are native");
+  xt_skip_if_emulated("the other linkers' builds are native");
   static const char *const programs[] = {"shop_lld_pie", "shop_lld_no-pie", "shop_bfd_pie",
                                          "shop_bfd_no-pie"};
   for (size_t i = 0; i < XA_LENGTH(programs); i++) {

@@ -56,7 +56,7 @@ Test(agent, every_back_end_is_fed) {
 }
 
 static void needs_native_speed(void) {
-  if (xt_emulated()) cr_skip_test("the same on every CPU, and slow under QEMU");
+  xt_skip_if_emulated("the same on every CPU, and slow under QEMU");
 }
 
 TestSuite(native, .init = needs_native_speed);

@@ -133,7 +133,7 @@ Test(api, declines_log_modes_with_one_message) {
 }
 
 static struct xt_run *run_with_stock(const char *program, const char *scene, const char *setting) {
-  if (xt_emulated()) cr_skip_test("Debian has Clang's runtime for this machine only");
+  xt_skip_if_emulated("Debian has Clang's runtime for this machine only");
   return xt_run(program, .args = XT_LIST(scene), .env = XT_LIST(setting),
                 .preload = strcmp(program, "scenes_stock") == 0);
 }

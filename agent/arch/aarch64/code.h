@@ -7,9 +7,6 @@
 #define NOP 0xd503201fU
 #define RET 0xd65f03c0U
 #define BLR_X16 0xd63f0200U
-#define PUSH_STUB_FRAME 0xa9be7bf0U /* stp x16, x30, [sp, #-32]! */
-#define POP_STUB_FRAME 0xa8c27bf0U  /* ldp x16, x30, [sp], #32 */
-_Static_assert(STUB_FRAME == 32, "the two instructions above are out of step");
 
 enum { X16 = 16, X30 = 30 };
 

@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+#define XA_ARCH_SAVED_WORDS 12 /* x19 to x28, and the frame record. */
+#include "agent/arch/arm_family/witness.h"
+
 #define XA_ARCH_AREA_HEADER_SIZE 0
 #define XA_ARCH_HOOK_STUB_SIZE 48
 #define XA_ARCH_COUNT_STUB_SIZE 72
@@ -17,12 +20,6 @@ static inline uint64_t xa_arch_ticks(void) {
   uint64_t ticks;
   __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
   return ticks;
-}
-
-/* The return address is in a register, and each function has its own place to keep it. */
-static inline uintptr_t xa_arch_witness(uintptr_t sp) {
-  (void)sp;
-  return 0;
 }
 
 static inline void xa_arch_prefetch(uintptr_t address) {

@@ -29,6 +29,8 @@ struct count_stub {
   intptr_t pages_offset;
 };
 
+enum { SAVED_X17 = 16 };
+
 #define BETWEEN(stub, from, to) \
   ((intptr_t)offsetof(struct stub, to) - (intptr_t)offsetof(struct stub, from))
 #define IN_HOOK_STUB(site, field) ((site)->hook_stub + offsetof(struct hook_stub, field))
@@ -102,12 +104,12 @@ void xa_arch_write_count_stub(const struct xa_sled_site *site, uint32_t counter)
       .load_page = 0xf9400210 | page << 10, /* ldr x16, [x16, #8 * page] */
       .check_page = 0xb4000010 | distance_19(BETWEEN(count_stub, check_page, to_hook)), /* cbz */
       .find_counter = 0x91000210 | offset << 10, /* add x16, x16, #offset */
-      .save = 0xf9000bf1,                        /* str x17, [sp, #16] */
+      .save = 0xf81f0ff1,                        /* str x17, [sp, #-16]! */
       .load = 0xc85f7e11,                        /* ldxr x17, [x16] */
       .add = 0x91000631,                         /* add x17, x17, #1 */
       .store = 0xc81e7e11,                       /* stxr w30, x17, [x16] */
       .retry = 0x3500001e | distance_19(BETWEEN(count_stub, retry, load)), /* cbnz w30 */
-      .restore = 0xf9400bf1,                                               /* ldr x17, [sp, #16] */
+      .restore = 0xf84107f1,                                               /* ldr x17, [sp], #16 */
       .pop = POP_STUB_FRAME,
       .resume = xa_isa_branch(IN_COUNT_STUB(site, resume), site->address + XA_ARCH_SLED_SIZE),
       .to_hook = xa_isa_branch(IN_COUNT_STUB(site, to_hook), IN_HOOK_STUB(site, load)),
@@ -140,6 +142,8 @@ void xa_arch_unwind_hook_stub(uintptr_t stub, struct xa_stub_frame *frame) {
 
 void xa_arch_unwind_count_stub(uintptr_t stub, struct xa_stub_frame *frame) {
   const struct count_stub *count = (const struct count_stub *)stub;
+  const uint32_t *at = (const uint32_t *)frame->pc;
+  if (at > &count->save && at <= &count->restore) frame->sp += SAVED_X17;
   uintptr_t hook = target_of_b(&count->to_hook) - offsetof(struct hook_stub, load);
   unwind((const struct hook_stub *)hook, stub, (uintptr_t)&count->resume, frame);
 }

@@ -3,6 +3,9 @@
 
 #include <stdint.h>
 
+#define XA_ARCH_SAVED_WORDS 5 /* Arguments that were spilled, and then lr. */
+#include "agent/arch/arm_family/witness.h"
+
 #define XA_ARCH_AREA_HEADER_SIZE 0
 #define XA_ARCH_HOOK_STUB_SIZE 44
 #define XA_ARCH_COUNT_STUB_SIZE 88
@@ -14,12 +17,6 @@
 
 /* xa_arch_has_ticks() is false. */
 static inline uint64_t xa_arch_ticks(void) {
-  return 0;
-}
-
-/* The return address is in a register, and each function has its own place to keep it. */
-static inline uintptr_t xa_arch_witness(uintptr_t sp) {
-  (void)sp;
   return 0;
 }
 

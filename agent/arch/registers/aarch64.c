@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stddef.h>
 
+#include "agent/arch/aarch64/layout.h"
 #include "agent/arch/registers/registers.h"
 #include "agent/unwind/peek.h"
 
@@ -64,10 +65,10 @@ static bool is_in_plt(struct xa_peeker *code, uintptr_t pc) {
   return false;
 }
 
-/* The body of a sled that is far from its stubs: see agent/arch/aarch64/sled.c. It starts with
- * `stp x16, x30, [sp, #-32]!; ldr x16, stub`, and its frame lasts for three instructions. */
+/* The body of a sled that is far from its stubs: see agent/arch/aarch64/sled.c. It starts by
+ * pushing a stub's frame and loading x16, and that frame lasts for three instructions. */
 static bool is_in_far_sled(uintptr_t pc) {
-  const uint64_t body_start = UINT64_C(0x58000090a9be7bf0);
+  const uint64_t body_start = UINT64_C(0x58000090) << 32 | PUSH_STUB_FRAME;
   struct xa_peeker code = {0};
   for (uintptr_t at = pc - INSTRUCTION; pc - at <= 3 * (uintptr_t)INSTRUCTION; at -= INSTRUCTION) {
     uintptr_t pair;
@@ -78,8 +79,8 @@ static bool is_in_far_sled(uintptr_t pc) {
 
 void xa_code_amend_rule(uintptr_t pc, bool interrupted, struct xa_rule *rule) {
   if (interrupted && is_in_far_sled(pc)) {
-    *rule = (struct xa_rule){.cfa_register = SP, .cfa_offset = 32, .return_register = LR};
-    xa_rule_set(rule, LR, XA_RESTORE_AT_OFFSET, -24);
+    *rule = (struct xa_rule){.cfa_register = SP, .cfa_offset = STUB_FRAME, .return_register = LR};
+    xa_rule_set(rule, LR, XA_RESTORE_AT_OFFSET, STUB_FRAME_X30 - STUB_FRAME);
   }
   /* Old kernels do have tables for the trampoline, which skip the interrupted function. */
   if (!(rule->flags & (XA_RULE_MISSING | XA_RULE_SIGNAL))) return;

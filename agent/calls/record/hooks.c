@@ -30,7 +30,7 @@ XA_ALWAYS_INLINE bool try_enter(struct xa_recorder *self, uint32_t function, uin
   uint64_t now = xa_arch_ticks();
   if (XA_UNLIKELY(!is_plain(self, function) || self->events_to_sample <= 1 ||
                   caller == self->deepest || sp >= caller->sp || sp < self->stack_low ||
-                  xa_arch_witness(caller->sp) != caller->witness)) {
+                  !xa_arch_finds_witness(caller->sp, caller->witness))) {
     return false;
   }
   struct xa_node *caller_node = caller->node;

@@ -1,6 +1,7 @@
 #include "agent/calls/record/outside.h"
 
 #include "agent/runtime/services.h"
+#include "agent/unwind/unwind.h"
 #include "base/memory.h"
 
 struct mapping {
@@ -35,4 +36,20 @@ static void wake_governor(void *unused) {
 
 void xa_outside_wake_governor(void) {
   xa_outside(wake_governor, NULL);
+}
+
+struct search {
+  uintptr_t sp, return_address;
+  bool is_gone;
+};
+
+static void search_stack(void *argument) {
+  struct search *search = argument;
+  search->is_gone = xa_unwind_call_is_gone(search->sp, search->return_address);
+}
+
+bool xa_outside_call_is_gone(uintptr_t sp, uintptr_t return_address) {
+  struct search search = {sp, return_address, false};
+  xa_outside(search_stack, &search);
+  return search.is_gone;
 }

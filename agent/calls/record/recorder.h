@@ -20,8 +20,10 @@ enum xa_call_flag {
   XA_CALL_INHERITED = 8,      /* It began in the parent process. */
   XA_CALL_BY_GCC_HOOK = 16,   /* `witness` is its call site. */
   XA_CALL_ON_GUESSED_STACK = 32,
+  XA_CALL_VOUCHED_FOR = 64, /* Its witness is missing, but the unwinder does not call it over. */
 
-  XA_CALL_WITHOUT_WITNESS = XA_CALL_ON_OTHER_STACK | XA_CALL_BY_GCC_HOOK | XA_CALL_ON_GUESSED_STACK,
+  XA_CALL_WITHOUT_WITNESS =
+      XA_CALL_ON_OTHER_STACK | XA_CALL_BY_GCC_HOOK | XA_CALL_ON_GUESSED_STACK | XA_CALL_VOUCHED_FOR,
 };
 
 /* Such a call keeps its hook site above its flags. */

@@ -55,6 +55,7 @@ void xa_shadow_enter(struct xa_recorder *self, uint32_t function, uintptr_t sp) 
     xa_stack_drop_top(self);
     xa_stack_drop_calls_over(self, sp);
   }
+  xa_stack_check_new_caller(self, function, sp);
   open_call(self, function, sp, 0, 0);
 }
 

@@ -46,7 +46,7 @@ static inline bool xa_call_is_orphan(const struct xa_call *call, uint32_t epoch)
 /* Always inlined, so that the reader's racy look at another thread's stack stays hidden from TSan.
  */
 XA_ALWAYS_INLINE bool xa_call_is_witnessed(const struct xa_call *call) {
-  return (call->flags & XA_CALL_WITHOUT_WITNESS) || xa_arch_witness(call->sp) == call->witness;
+  return (call->flags & XA_CALL_WITHOUT_WITNESS) || xa_arch_finds_witness(call->sp, call->witness);
 }
 
 /* Gives `node` the time since the last event. */

@@ -31,11 +31,22 @@ void xa_stack_drop_top(struct xa_recorder *self) {
   XA_ADD(xa_call_losses.abandoned, 1);
 }
 
-static bool is_over(const struct xa_recorder *self, const struct xa_call *call, uintptr_t sp) {
+bool xa_stack_is_replaced(const struct xa_recorder *self, struct xa_call *call, uintptr_t sp) {
+  if (xa_call_is_witnessed(call)) return false;
+  if (XA_ARCH_WITNESS_IS_SURE) return true;
+  /* A leaf that a signal interrupted has not saved its return address, nor need a function that
+   * never returns. So the unwinder decides, once. From another stack it cannot. */
+  if (!xa_is_on_own_stack(self, sp)) return false;
+  if (xa_outside_call_is_gone(call->sp, call->witness)) return true;
+  call->flags |= XA_CALL_VOUCHED_FOR;
+  return false;
+}
+
+static bool is_over(const struct xa_recorder *self, struct xa_call *call, uintptr_t sp) {
   if (call->function == 0) return false;
   bool is_on_own_stack = xa_is_on_own_stack(self, sp);
   if (!(call->flags & XA_CALL_ON_OTHER_STACK)) {
-    return (is_on_own_stack && call->sp < sp) || !xa_call_is_witnessed(call);
+    return (is_on_own_stack && call->sp < sp) || xa_stack_is_replaced(self, call, sp);
   }
   if (is_on_own_stack || XA_PEEK(*departure_at(call->sp)) > call->start) return true;
   if (xa_is_on_signal_stack(self, sp)) {
@@ -46,6 +57,27 @@ static bool is_over(const struct xa_recorder *self, const struct xa_call *call, 
 
 void xa_stack_drop_calls_over(struct xa_recorder *self, uintptr_t sp) {
   while (is_over(self, xa_stack_top(self), sp)) xa_stack_drop_top(self);
+}
+
+/* A witness outlives its call if the frames that took its place have not written there. On x86-64
+ * that of the outermost such call never does. */
+static bool is_top_gone(const struct xa_recorder *self) {
+  const struct xa_call *call = xa_stack_top(self);
+  if (!XA_ARCH_WITNESS_IS_SURE) return xa_outside_call_is_gone(call->sp, call->witness);
+  while (call->function != 0 && xa_call_is_witnessed(call)) call--;
+  return call->function != 0;
+}
+
+void xa_stack_check_new_caller(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
+  const struct xa_tree *tree = XA_PEEK(self->tree);
+  if (XA_PEEK(tree->has_overflowed) || !xa_is_on_own_stack(self, sp)) return;
+  for (const struct xa_call *top; (top = xa_stack_top(self))->function != 0;) {
+    if ((top->flags & XA_CALL_WITHOUT_WITNESS & ~XA_CALL_VOUCHED_FOR) ||
+        xa_tree_find(tree, top->node, function) || !is_top_gone(self)) {
+      return;
+    }
+    xa_stack_drop_top(self);
+  }
 }
 
 bool xa_stack_place(struct xa_recorder *self, struct xa_call *call) {

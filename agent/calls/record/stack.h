@@ -24,9 +24,16 @@ static inline void xa_call_copy(struct xa_call *to, const struct xa_call *from) 
 /* Forgets the innermost call, whose end was not seen. */
 void xa_stack_drop_top(struct xa_recorder *self);
 
+/* Whether other frames have taken the call's place, as an event at `sp` finds the stack. */
+bool xa_stack_is_replaced(const struct xa_recorder *self, struct xa_call *call, uintptr_t sp);
+
 /* Forgets the calls that an event at `sp` shows to be over, or out of our sight. One at the very
  * same place is left for the caller to judge. */
 void xa_stack_drop_calls_over(struct xa_recorder *self, uintptr_t sp);
+
+/* Before a call adds a stack to the tree: forgets the callers that a dearer look shows to be over.
+ */
+void xa_stack_check_new_caller(struct xa_recorder *self, uint32_t function, uintptr_t sp);
 
 /* Tells all threads that a fiber's call at `sp` has ended on one that did not have it open. */
 void xa_stack_note_departure(uintptr_t sp);

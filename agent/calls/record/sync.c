@@ -22,10 +22,11 @@ static void replant(struct xa_recorder *self) {
 }
 
 /* Removes the calls whose exits will not be seen; true if there were any. */
-static bool weed(struct xa_recorder *self) {
+static bool weed(struct xa_recorder *self, uintptr_t sp) {
   struct xa_call *top = xa_stack_top(self);
   struct xa_call *kept = self->calls;
-  for (struct xa_call *call = kept + 1; call <= top && xa_call_is_witnessed(call); call++) {
+  for (struct xa_call *call = kept + 1; call <= top && !xa_stack_is_replaced(self, call, sp);
+       call++) {
     if (xa_call_is_orphan(call, XA_PEEK(self->epoch))) continue;
     if (++kept != call) xa_call_copy(kept, call);
   }
@@ -52,7 +53,7 @@ void xa_shadow_sync(struct xa_recorder *self, uintptr_t sp) {
   xa_stack_finish_growing(self);
   /* GCC's exit hook may be a tail call, from higher on the stack than the call that it ends. */
   if (!(xa_stack_top(self)->flags & XA_CALL_BY_GCC_HOOK)) xa_stack_drop_calls_over(self, sp);
-  self->needs_replanting |= weed(self);
+  self->needs_replanting |= weed(self, sp);
   XA_POKE(self->epoch, epoch);
   XA_PEEK(self->tree)->is_out_of_memory = false;
   xa_shadow_charge(self, xa_stack_top(self)->node, xa_ticks());

@@ -12,14 +12,16 @@ __attribute__((no_sanitize("thread"))) static struct xa_node *innermost(
   const volatile struct xa_call *shared =
       atomic_load_explicit(&recorder->top, memory_order_acquire);
   struct xa_node *node = NULL;
-  for (; shared->function != 0; shared--) {
+  /* A call with a callee has had to save its return address. */
+  bool has_witness = XA_ARCH_WITNESS_IS_SURE;
+  for (; shared->function != 0; shared--, has_witness = true) {
     struct xa_call call = {.sp = shared->sp,
                            .witness = shared->witness,
                            .node = shared->node,
                            .function = shared->function,
                            .flags = shared->flags};
     bool can_witness = call.sp - recorder->stack_low < recorder->stack_high - recorder->stack_low;
-    if (can_witness && !xa_call_is_witnessed(&call)) {
+    if (has_witness && can_witness && !xa_call_is_witnessed(&call)) {
       node = NULL;
     } else if (!node && !xa_call_is_orphan(&call, XA_PEEK(recorder->epoch))) {
       node = call.node;

@@ -1,6 +1,7 @@
 // Calls that do not simply return.
 #include <execinfo.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <unistd.h>
 #include <xray_agent.h>
 
@@ -26,6 +27,14 @@ UNSEEN void from_below(void (*function)()) {
   volatile char padding[512];
   for (volatile char &byte : padding) byte = 0;
   function();
+}
+
+// Likewise, but leaves what it can of their frames.
+UNSEEN void from_afar(void (*function)()) {
+  volatile char padding[512];
+  padding[0] = 0;
+  function();
+  (void)padding[0];
 }
 
 struct Cleaner {
@@ -75,10 +84,15 @@ void longjmp_then_deeper() {
   from_below(afterwards);
 }
 
-// The windows end while nothing has yet shown that the calls are over.
-void longjmp_then_sleep() {
-  int64_t start = now_ns();
+void longjmp_then_afar() {
   if (_setjmp(landing) == 0) launcher();
+  from_afar(afterwards);
+}
+
+// The windows end while nothing has yet shown that the calls are over.
+void longjmp_then_sleep(void (*leave)()) {
+  int64_t start = now_ns();
+  if (_setjmp(landing) == 0) leave();
   int64_t landed = now_ns();
   for (int i = 0; i < 3; i++) {
     sleep_ms(30);
@@ -91,8 +105,45 @@ void longjmp_then_sleep() {
 
 void abandoning() {
   int64_t start = now_ns();
-  longjmp_then_sleep();
+  longjmp_then_sleep(launcher);
   report("all_outside", now_ns() - start);
+}
+
+void abandoning_one() {
+  longjmp_then_sleep(jumper);
+}
+
+static volatile sig_atomic_t is_spinning, was_interrupted;
+
+UNSEEN void on_alarm(int) {
+  if (!is_spinning || was_interrupted) return;
+  afterwards();
+  was_interrupted = 1;
+}
+
+void spin() {
+  volatile char locals[128];
+  for (volatile char &byte : locals) byte = 0;
+  is_spinning = 1;
+  while (!was_interrupted) continue;
+}
+
+void interrupted() {
+  signal(SIGALRM, on_alarm);
+  ualarm(1000, 1000);
+  spin();
+  ualarm(0, 0);
+}
+
+[[noreturn]] void serve() noexcept {
+  volatile char locals[128];
+  for (volatile char &byte : locals) byte = 0;
+  for (int i = 0; i < 3; i++) from_below(afterwards);
+  exit(0);
+}
+
+void endless() {
+  serve();
 }
 
 long odd(long n);
@@ -172,5 +223,6 @@ void backtraces() {
 }
 }
 
-SCENES(SCENE(throws), SCENE(longjmps), SCENE(longjmp_then_deeper), SCENE(abandoning),
+SCENES(SCENE(throws), SCENE(longjmps), SCENE(longjmp_then_deeper), SCENE(longjmp_then_afar),
+       SCENE(abandoning), SCENE(abandoning_one), SCENE(interrupted), SCENE(endless),
        SCENE(tail_calls), SCENE(recursion), SCENE(cancel), SCENE(backtraces))
