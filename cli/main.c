@@ -9,7 +9,7 @@
 #include "cli/doctor/doctor.h"
 #include "cli/reports/reports.h"
 #include "cli/run/run.h"
-#include "cli/serve.h"
+#include "cli/serve/serve.h"
 #include "cli/terminal/terminal.h"
 
 static const struct xa_command generate_command;

@@ -2,14 +2,14 @@
 #include <errno.h>
 #include <xray_agent.h>
 
-#include "agent/api/copies.h"
 #include "agent/calls/calls.h"
+#include "agent/copies.h"
+#include "agent/features.h"
 #include "agent/guard.h"
 #include "agent/labels/labels.h"
 #include "agent/runtime/crew/crew.h"
-#include "agent/runtime/features.h"
 #include "agent/runtime/pause.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/threads/threads.h"
 #include "base/version.h"
 

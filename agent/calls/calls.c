@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "agent/calls/governor/budget.h"
+#include "agent/calls/governor/slots.h"
 #include "agent/calls/record/door.h"
 #include "agent/calls/record/durations.h"
 #include "agent/calls/record/roster.h"
@@ -11,9 +13,7 @@
 #include "agent/calls/report/health.h"
 #include "agent/calls/report/ledger.h"
 #include "agent/calls/report/samples.h"
-#include "agent/governor/budget.h"
-#include "agent/governor/slots.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/sleds/loader.h"
 #include "agent/xray_api/options.h"
 #include "base/clock.h"

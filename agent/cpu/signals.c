@@ -7,7 +7,7 @@
 
 #include "agent/cpu/timers.h"
 #include "agent/guard.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/threads/next.h"
 
 XA_DECLARE_NEXT(sigaction)

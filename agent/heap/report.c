@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "agent/heap/recorder.h"
+#include "agent/heap/tracker.h"
 #include "agent/window/window.h"
 #include "base/hash.h"
 #include "exporter/profile/names.h"
@@ -36,7 +36,7 @@ static uint64_t untracked_reported;
 void xa_heap_declare(struct xa_window *window) {
   alloc_columns.count = xa_window_declare(window, XA_TYPE_ALLOC_SAMPLES, "count");
   alloc_columns.bytes = xa_window_declare(window, XA_TYPE_ALLOC_SIZE, "bytes");
-  if (!xa_recorder.live) return;
+  if (!xa_tracker.live) return;
   live_columns.count = xa_window_declare(window, XA_TYPE_HEAP_LIVE_SAMPLES, "count");
   live_columns.bytes = xa_window_declare(window, XA_TYPE_HEAP_LIVE_SIZE, "bytes");
 }
@@ -80,7 +80,7 @@ static void flush_sum(struct xa_window *window, const struct pending_sum *sum) {
   sample.labels = &age;
   sample.label_count = 1;
   uint64_t words[XA_STACK_MAX_WORDS];
-  add_with_stack(window, sample, words, xa_stacks_read(xa_recorder.stacks, sum->stack, words));
+  add_with_stack(window, sample, words, xa_stacks_read(xa_tracker.stacks, sum->stack, words));
 }
 
 /* Seconds, rounded down to a power of two or to 0. A block may be born during the snapshot. */
@@ -103,25 +103,25 @@ static void gather_block(void *context, const struct xa_live_block *block) {
 }
 
 static void add_live_heap(struct xa_window *window) {
-  struct snapshot snapshot = {.window = window, .now = xa_recorder_ticks()};
-  xa_live_visit(xa_recorder.live, gather_block, &snapshot);
+  struct snapshot snapshot = {.window = window, .now = xa_tracker_ticks()};
+  xa_live_visit(xa_tracker.live, gather_block, &snapshot);
   for (size_t i = 0; i < PENDING_SUMS; i++) flush_sum(window, &snapshot.sums[i]);
 
   /* An untracked block is missing from every snapshot until it is freed, which nothing notices.
    * So each window also gives the total. */
-  uint64_t untracked = atomic_load(&xa_recorder.untracked);
+  uint64_t untracked = atomic_load(&xa_tracker.untracked);
   xa_window_loss(window, "heap_live_samples", untracked - untracked_reported, ADVICE);
   xa_window_note(window, "heap_live_untracked_total", "%" PRIu64, untracked);
   untracked_reported = untracked;
 }
 
 void xa_heap_collect(struct xa_window *window) {
-  xa_window_note(window, XA_KEY_SAMPLING_DISTANCE, "%" PRIu64, atomic_load(&xa_recorder.distance));
-  if (xa_recorder.live) add_live_heap(window);
-  uint64_t refusals = xa_stacks_drain(xa_recorder.stacks, add_allocations, window);
+  xa_window_note(window, XA_KEY_SAMPLING_DISTANCE, "%" PRIu64, atomic_load(&xa_tracker.distance));
+  if (xa_tracker.live) add_live_heap(window);
+  uint64_t refusals = xa_stacks_drain(xa_tracker.stacks, add_allocations, window);
   xa_window_loss(window, "allocation_stacks", refusals, ADVICE);
 }
 
 void xa_heap_forget_losses(void) {
-  untracked_reported = atomic_load(&xa_recorder.untracked);
+  untracked_reported = atomic_load(&xa_tracker.untracked);
 }

@@ -5,19 +5,19 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "agent/api/copies.h"
 #include "agent/calls/calls.h"
+#include "agent/copies.h"
 #include "agent/cpu/cpu.h"
+#include "agent/features.h"
 #include "agent/guard.h"
 #include "agent/heap/heap.h"
 #include "agent/runtime/crew/crew.h"
 #include "agent/runtime/crew/environment.h"
 #include "agent/runtime/crew/last_thread.h"
 #include "agent/runtime/crew/log_relay.h"
-#include "agent/runtime/features.h"
 #include "agent/runtime/process/exit.h"
 #include "agent/runtime/process/fork.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/threads/lifecycle.h"
 #include "base/log.h"
 #include "base/memory.h"

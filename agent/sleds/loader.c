@@ -8,6 +8,7 @@
 #include "agent/sleds/cores.h"
 #include "agent/sleds/numbers.h"
 #include "agent/sleds/patch.h"
+#include "agent/sleds/states.h"
 #include "agent/symbols/module_file.h"
 #include "base/log.h"
 #include "exporter/fork/loader_lock.h"
@@ -15,52 +16,13 @@
 /* A host thread may be out of descriptors just then, and the governor's errands are not. */
 enum { MOST_READS = 3 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static XA_THREAD_LOCAL unsigned lock_depth;
-
 /* All written under the lock. */
 static _Atomic(const struct xa_settings *) globs;
 static _Atomic bool is_profiling;
 static unsigned long long known_changes; /* The loader's, when all was in step; otherwise 0. */
 
-void xa_sleds_lock(void) {
-  if (lock_depth++ == 0) pthread_mutex_lock(&lock);
-}
-
-void xa_sleds_unlock(void) {
-  if (lock_depth == 1) pthread_mutex_unlock(&lock);
-  lock_depth--;
-}
-
-bool xa_sleds_lock_is_mine(void) {
-  return lock_depth > 0;
-}
-
 struct xa_object *xa_sleds_objects(void) {
   return xa_catalog_newest();
-}
-
-static enum xa_state first_state(const struct xa_host_function *function) {
-  if (!is_profiling || function->rule == XA_RULE_IGNORED) return XA_OFF;
-  return function->rule == XA_RULE_COUNTED ? XA_COUNTED : XA_TIMED;
-}
-
-static void want_first_states(const struct xa_object *object) {
-  for (uint32_t i = 0; i < object->function_count; i++) {
-    uint32_t id = object->first_function + i;
-    const struct xa_host_function *function = xa_function(id);
-    if (function->rule == XA_RULE_ABSENT || function->sled_count == 0) continue;
-    /* Sleds that nobody wants stay as they were compiled. */
-    if (is_profiling || function->wanted_state != XA_OFF) xa_patch_want(id, first_state(function));
-  }
-}
-
-static void want_all_off(const struct xa_object *object) {
-  for (uint32_t id = object->first_function; id < object->first_function + object->function_count;
-       id++) {
-    XA_POKE(xa_function(id)->is_user_patched, false);
-    xa_patch_want(id, XA_OFF);
-  }
 }
 
 static void close_object(struct xa_object *object) {
@@ -68,7 +30,7 @@ static void close_object(struct xa_object *object) {
   if (!object->sleds) return;
   xa_number_release(object);
   xa_object_close(object);
-  want_all_off(object);
+  xa_states_end(object);
 }
 
 /* The module must be kept loaded. */
@@ -77,7 +39,7 @@ static void bring_up_to_date(struct xa_object *object) {
     object->has_failed = !xa_object_open(object);
     if (object->has_failed) return;
     xa_number_take(object);
-    want_first_states(object);
+    xa_states_begin(object, is_profiling);
   }
   xa_patch_object(object);
 }
@@ -246,7 +208,7 @@ void xa_sleds_set_profiling(bool is_on) {
   if (is_profiling != is_on) {
     is_profiling = is_on;
     for (struct xa_object *object = xa_catalog_newest(); object; object = object->next) {
-      want_first_states(object);
+      xa_states_begin(object, is_profiling);
     }
     xa_sleds_commit();
   }
@@ -268,7 +230,7 @@ enum xa_rule xa_sleds_rule(const struct xa_module *module, uintptr_t function) {
 uint32_t xa_sleds_give_way(struct xa_object *object) {
   if (!object->sleds || object->has_given_way) return 0;
   object->has_given_way = true;
-  want_all_off(object);
+  xa_states_end(object);
   xa_sleds_commit();
   return xa_object_abandon(object);
 }

@@ -7,14 +7,10 @@
 
 #include <stdbool.h>
 
+#include "agent/sleds/lock.h"
 #include "agent/sleds/object.h"
 
 struct xa_settings;
-
-/* The sleds' lock guards objects and the wanted states of functions. It comes before the loader's
- * lock on its list, and is never held while a file is read. It nests, for the sake of fork. */
-void xa_sleds_lock(void);
-void xa_sleds_unlock(void);
 
 /* Gives the globs that pin functions to a state. Call it before the first xa_sleds_refresh(). */
 void xa_sleds_configure(const struct xa_settings *settings);
@@ -32,9 +28,8 @@ typedef bool xa_file_worker(void (*work)(void *), void *argument);
  * opened on the calling thread. */
 void xa_sleds_refresh(xa_file_worker *with_files);
 
-/* Context, for these five: any. No lock. */
+/* Context, for these four: any. No lock. */
 
-bool xa_sleds_lock_is_mine(void);
 bool xa_sleds_are_configured(void);
 bool xa_sleds_are_profiling(void);
 

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "agent/features.h"
 #include "agent/guard.h"
-#include "agent/runtime/features.h"
 #include "agent/threads/next.h"
 #include "agent/threads/records.h"
 

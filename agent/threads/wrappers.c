@@ -6,7 +6,7 @@
 #include <threads.h>
 
 #include "agent/guard.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/threads/lifecycle.h"
 #include "agent/threads/next.h"
 #include "agent/threads/records.h"

@@ -52,6 +52,8 @@ XA_NOINLINE static void work_out_rule(const struct xa_walk *walk, struct xa_rule
     *rule = (struct xa_rule){.flags = XA_RULE_MISSING};
   }
   xa_code_amend_rule(walk->registers.pc, walk->interrupted, rule);
+  /* Generated code has no name to show, and to step over it would hide a caller. */
+  if (!walk->module && !(rule->flags & XA_RULE_SIGNAL)) rule->flags = XA_RULE_MISSING;
 }
 
 static void find_rule(const struct xa_walk *walk, struct xa_rule *rule) {

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "agent/api/copies.h"
+#include "agent/copies.h"
 #include "agent/guard.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/sleds/loader.h"
 #include "agent/sleds/numbers.h"
 #include "agent/sleds/patch.h"

@@ -5,18 +5,14 @@
 
 #include "analysis/json.h"
 #include "base/memory.h"
-#include "exporter/profile/names.h"
 #include "sidecar/merge/fold.h"
 #include "sidecar/routes/query.h"
+#include "sidecar/web/answers.h"
 
 enum {
   /* Unless `limit` says otherwise, a view reads the newest windows that fit both of these. */
   USUAL_WINDOWS = 2000,
   USUAL_BYTES = 32 << 20,
-
-  OVERVIEW_ROWS = 6,
-  HEAP_STACKS = 40,
-  SLOW_FUNCTIONS = 100,
 };
 
 struct question {
@@ -30,118 +26,6 @@ struct question {
   int64_t read_count, left_out_count;
   int64_t start_ns, end_ns, profiled_ns; /* By the store, which dates even undated profiles. */
 };
-
-static const struct xa_sample_type *chosen_type(const struct question *question) {
-  return xa_analysis_type(question->analysis, question->type);
-}
-
-static void drop_markers(struct xa_function_table *table) {
-  size_t kept = 0;
-  for (size_t i = 0; i < table->count; i++) {
-    if (!xa_is_marker(table->functions[i].function)) table->functions[kept++] = table->functions[i];
-  }
-  table->count = kept;
-}
-
-static json_t *overview(const struct question *question) {
-  struct xa_analysis *analysis = question->analysis;
-  /* Wall time would put a thread that only waits at the top. */
-  const struct xa_sample_type *cpu = xa_analysis_type(analysis, XA_TYPE_CPU_TIME);
-  struct xa_function_table busiest =
-      xa_view_functions(analysis, cpu ? cpu : chosen_type(question), XA_BY_SELF);
-  struct xa_findings findings = xa_view_findings(analysis);
-  struct xa_slow_calls slow = xa_view_slow_calls(analysis);
-  struct xa_heaps heaps = xa_view_leaks(analysis);
-  struct xa_health health = xa_view_health(analysis);
-  heaps.count = XA_MIN(heaps.count, (size_t)OVERVIEW_ROWS);
-  drop_markers(&busiest);
-  return json_pack("{so so so so so}", "findings", xa_json_findings(&findings), "busiest",
-                   xa_json_functions(&busiest, OVERVIEW_ROWS), "slow",
-                   xa_json_slow_calls(&slow, OVERVIEW_ROWS), "leaks",
-                   xa_json_leaks(&heaps, HEAP_STACKS), "health", xa_json_health(&health));
-}
-
-static json_t *tree(const struct question *question) {
-  struct xa_stack_tree view = xa_view_tree(question->analysis, chosen_type(question));
-  return xa_json_tree(&view);
-}
-
-static json_t *functions(const struct question *question) {
-  struct xa_function_table table =
-      xa_view_functions(question->analysis, chosen_type(question), XA_BY_SELF);
-  return xa_json_functions(&table, SIZE_MAX);
-}
-
-static bool has_frame(const struct xa_stack *stack, const char *function) {
-  for (size_t i = 0; i < stack->depth; i++) {
-    if (strcmp(stack->frames[i]->function, function) == 0) return true;
-  }
-  return false;
-}
-
-/* A call is filed under the innermost slow function, so a caller's are found by their stacks. */
-static struct xa_slow_calls slow_calls_through(struct xa_analysis *analysis, const char *function) {
-  struct xa_slow_calls slow = xa_view_slow_calls(analysis);
-  size_t kept = 0;
-  for (size_t i = 0; i < slow.count; i++) {
-    bool is_through = false;
-    for (size_t j = 0; j < slow.functions[i].call_count && !is_through; j++) {
-      is_through = has_frame(slow.functions[i].calls[j].stack, function);
-    }
-    if (is_through) slow.functions[kept++] = slow.functions[i];
-  }
-  slow.count = kept;
-  return slow;
-}
-
-static json_t *one_function(const struct question *question) {
-  struct xa_analysis *analysis = question->analysis;
-  const char *name = question->function;
-  struct xa_function_table row = xa_view_functions(analysis, chosen_type(question), XA_BY_SELF);
-  while (row.count > 0 && strcmp(row.functions->function, name) != 0) row.functions++, row.count--;
-  row.count = row.count > 0;
-  struct xa_latency latency = xa_view_latency(analysis, name);
-  struct xa_latency_history history = xa_view_latency_history(analysis);
-  struct xa_callers callers = xa_view_callers(analysis, row.type, name);
-  struct xa_slow_calls slow = slow_calls_through(analysis, name);
-  return json_pack("{so so so so so}", "table", xa_json_functions(&row, 1), "latency",
-                   xa_json_latency(&latency), "history", xa_json_latency_history(&history),
-                   "callers", xa_json_callers(&callers), "slow",
-                   xa_json_slow_calls(&slow, SLOW_FUNCTIONS));
-}
-
-static json_t *slow_calls(const struct question *question) {
-  struct xa_slow_calls slow = xa_view_slow_calls(question->analysis);
-  return json_pack("{sI so}", "function_count", (json_int_t)slow.count, "functions",
-                   xa_json_slow_calls(&slow, SLOW_FUNCTIONS));
-}
-
-static json_t *leaks(const struct question *question) {
-  struct xa_heaps heaps = xa_view_leaks(question->analysis);
-  return xa_json_leaks(&heaps, HEAP_STACKS);
-}
-
-static const struct view {
-  const char *name;
-  json_t *(*answer)(const struct question *question);
-  bool needs_function;
-  bool is_of_one_type; /* The others also show calls, which take every window. */
-} views[] = {
-    {.name = "overview", .answer = overview},
-    {.name = "tree", .answer = tree, .is_of_one_type = true},
-    {.name = "functions", .answer = functions},
-    {.name = "function", .answer = one_function, .needs_function = true},
-    {.name = "slow", .answer = slow_calls},
-    {.name = "leaks", .answer = leaks},
-};
-
-static const struct view *find_view(const char *name, struct xa_fault *fault) {
-  for (size_t i = 0; i < XA_LENGTH(views); i++) {
-    if (strcmp(views[i].name, name) == 0) return &views[i];
-  }
-  xa_fail(fault, XA_NOT_FOUND, "there is no view called '%.60s'", name);
-  return NULL;
-}
 
 static const char *given(const struct xa_incoming *request, const char *name) {
   const char *value = xa_incoming_parameter(request, name);
@@ -169,7 +53,7 @@ static bool is_utf8(const char *text) {
 }
 
 static bool read_question(struct question *question, const struct xa_incoming *request,
-                          const struct view *view, struct xa_fault *fault) {
+                          const struct xa_web_view *view, struct xa_fault *fault) {
   question->type = given(request, "type");
   question->function = given(request, "function");
   if (view->needs_function && !(question->function && is_utf8(question->function))) {
@@ -212,7 +96,7 @@ static bool take_first_sender(void *selection, const struct xa_sender *sender) {
   return false;
 }
 
-static bool choose_windows(struct question *question, const struct view *view,
+static bool choose_windows(struct question *question, const struct xa_web_view *view,
                            struct xa_fault *fault) {
   struct xa_selection *selection = &question->selection;
   if (question->type && xa_measure_of(question->type) == XA_MEASURE_STATE) {
@@ -250,7 +134,8 @@ static bool take_profile(void *context, const struct xa_entry *entry,
   return outcome != XA_PROFILE_NO_MEMORY;
 }
 
-static json_t *answer(struct question *question, const struct view *view, struct xa_fault *fault) {
+static json_t *answer(struct question *question, const struct xa_web_view *view,
+                      struct xa_fault *fault) {
   question->analysis = xa_analysis_new(&(struct xa_analysis_options){
       .labels = &question->label,
       .label_count = question->label.key != NULL,
@@ -262,7 +147,8 @@ static json_t *answer(struct question *question, const struct view *view, struct
                                  fault)) {
       return NULL;
     }
-    body = json_pack("{so so sI sI sI so so}", "view", view->answer(question), "input",
+    struct xa_web_subject subject = {question->analysis, question->type, question->function};
+    body = json_pack("{so so sI sI sI so so}", "view", view->answer(&subject), "input",
                      xa_json_summary(question->analysis), "read", (json_int_t)question->read_count,
                      "left_out", (json_int_t)question->left_out_count, "profiled_ns",
                      (json_int_t)question->profiled_ns, "start_ns",
@@ -280,7 +166,7 @@ static json_t *answer(struct question *question, const struct view *view, struct
 void xa_web_send_view(struct xa_incoming *request) {
   struct question question = {.store = request->context};
   struct xa_fault fault;
-  const struct view *view = find_view(request->rest, &fault);
+  const struct xa_web_view *view = xa_web_find_view(request->rest, &fault);
   bool ok = view && read_question(&question, request, view, &fault) &&
             choose_windows(&question, view, &fault);
   json_t *body = ok ? answer(&question, view, &fault) : NULL;

@@ -58,6 +58,7 @@ Test(shapes, counts_stay_exact_from_timed_to_counted) {
 /* QEMU 7.2 faults when SVE reads the part of the loader's last page that lies beyond 4 KiB. */
 Test(shapes, pages_may_be_larger) {
   if (!is_aarch64()) cr_skip_test("ARM32 has one size of page");
+  if (!xt_is_qemu_7()) cr_skip_test("later versions of QEMU cannot change the size of a page");
   for (int page = 16384; page <= 65536; page *= 4) {
     struct xt_run *run =
         run_shapes("", "counted",

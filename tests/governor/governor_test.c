@@ -185,8 +185,7 @@ Test(counts, with_more_hot_functions_than_slots) {
 
 Test(counts, through_switches_without_pause) {
   struct xt_run *run =
-      xt_run("agent/governor/switcher",
-             .env = XT_LIST(ALL_TIMED, "PROFILING_UPLOAD_PERIOD=100ms", TIMES(300)));
+      xt_run("switcher", .env = XT_LIST(ALL_TIMED, "PROFILING_UPLOAD_PERIOD=100ms", TIMES(300)));
   struct xt_profiles *profiles = xt_profiles(run);
   int64_t rounds = reported(run, "rounds");
   const char *names[] = {"outer", "inner", "leaf", "tail_caller", "loop_head"};

@@ -43,10 +43,14 @@ void xt_skip_if_emulated(const char *reason) {
   if (xt_emulated()) cr_skip_test("%s", reason);
 }
 
+bool xt_is_qemu_7(void) {
+  return xt_emulated() &&
+         strstr(xt_run(cpu_under_test()->emulator, .args = XT_LIST("--version"))->out,
+                " version 7.");
+}
+
 void xt_skip_if_forks_are_fragile(void) {
-  if (!xt_emulated()) return;
-  struct xt_run *run = xt_run(cpu_under_test()->emulator, .args = XT_LIST("--version"));
-  if (strstr(run->out, " version 7.")) cr_skip_test("QEMU 7 cannot fork a program with threads");
+  if (xt_is_qemu_7()) cr_skip_test("QEMU 7 cannot fork a program with threads");
 }
 
 const char *xt_sysroot(void) {

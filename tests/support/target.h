@@ -9,6 +9,9 @@ const char *xt_cpu(void);
 /* Whether the test's programs run under QEMU. There they are slow, and cannot exec each other. */
 bool xt_emulated(void);
 
+/* Debian 12's. */
+bool xt_is_qemu_7(void);
+
 void xt_skip_if_emulated(const char *reason);
 
 /* QEMU 7 aborts when the child of a threaded program starts a thread. Later versions do not. */

@@ -1,6 +1,6 @@
 #include "agent/calls/record/outside.h"
 
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/unwind/unwind.h"
 #include "base/memory.h"
 

@@ -4,7 +4,7 @@
 #include "agent/calls/record/forest.h"
 #include "agent/calls/record/shadow.h"
 #include "agent/calls/record/ticks.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "base/hash.h"
 #include "base/memory.h"
 

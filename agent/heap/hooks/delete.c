@@ -4,7 +4,7 @@
 
 #include "agent/heap/hooks/hook.h"
 #include "agent/heap/hooks/routes.h"
-#include "agent/heap/recorder.h"
+#include "agent/heap/tracker.h"
 #include "agent/modules/modules.h"
 
 XA_SLOW_PATH void release_seen(void *block, size_t second, size_t third, unsigned form);
@@ -13,7 +13,7 @@ XA_ALWAYS_INLINE void release(void *block, size_t second, size_t third, unsigned
   const struct xa_route *route = &xa_delete_routes[form];
   enum xa_route_kind kind = atomic_load(&route->kind);
   if (XA_LIKELY(kind == XA_ROUTE_PASS ||
-                (kind == XA_ROUTE_COUNT && !xa_recorder_may_track(block)))) {
+                (kind == XA_ROUTE_COUNT && !xa_tracker_may_track(block)))) {
     xa_delete_function *next = atomic_load_explicit(&route->next, memory_order_relaxed);
     next(block, second, third);
   } else {
@@ -65,7 +65,7 @@ XA_SLOW_PATH void release_seen(void *block, size_t second, size_t third, unsigne
     release_by_default(block, form & XA_SIZED ? third : second, form);
     return;
   }
-  xa_recorder_freeing(block);
+  xa_tracker_freeing(block);
   xa_delete_function *next = atomic_load(&xa_delete_routes[form].next);
   next(block, second, third);
 }

@@ -9,8 +9,8 @@
 #include <string.h>
 
 #include "agent/heap/hooks/hook.h"
-#include "agent/heap/recorder.h"
 #include "agent/heap/sampler.h"
+#include "agent/heap/tracker.h"
 #include "agent/threads/next.h"
 
 enum { FLAGS_LOG_ALIGNMENT = 0x3f, FLAG_ZERO = 0x40 };
@@ -86,32 +86,32 @@ __attribute__((constructor(101))) static void choose_at_start(void) {
 
 XA_HOOK void *mallocx(size_t size, int flags) {
   if (xa_sampler_skips(size)) return next()->mallocx(size, flags);
-  return xa_recorder_allocated(next()->mallocx(size, flags), size, XA_CALLER);
+  return xa_tracker_allocated(next()->mallocx(size, flags), size, XA_CALLER);
 }
 
 XA_HOOK void *rallocx(void *block, size_t size, int flags) {
-  struct xa_live_claim claim = xa_recorder_detach(block);
+  struct xa_live_claim claim = xa_tracker_detach(block);
   void *resized = next()->rallocx(block, size, flags);
-  xa_recorder_settle(claim, resized);
-  return xa_recorder_allocated(resized, size, XA_CALLER);
+  xa_tracker_settle(claim, resized);
+  return xa_tracker_allocated(resized, size, XA_CALLER);
 }
 
 /* Resizes in place, to between `size` and `size + extra`; a smaller result is a failure. */
 XA_HOOK size_t xallocx(void *block, size_t size, size_t extra, int flags) {
   size_t usable = next()->xallocx(block, size, extra, flags);
   if (usable >= size) {
-    xa_recorder_freeing(block);
-    xa_recorder_allocated(block, size + XA_MIN(extra, usable - size), XA_CALLER);
+    xa_tracker_freeing(block);
+    xa_tracker_allocated(block, size + XA_MIN(extra, usable - size), XA_CALLER);
   }
   return usable;
 }
 
 XA_HOOK void dallocx(void *block, int flags) {
-  if (xa_recorder_may_track(block)) xa_recorder_freeing(block);
+  if (xa_tracker_may_track(block)) xa_tracker_freeing(block);
   next()->dallocx(block, flags);
 }
 
 XA_HOOK void sdallocx(void *block, size_t size, int flags) {
-  if (xa_recorder_may_track(block)) xa_recorder_freeing(block);
+  if (xa_tracker_may_track(block)) xa_tracker_freeing(block);
   next()->sdallocx(block, size, flags);
 }

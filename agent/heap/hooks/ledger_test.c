@@ -5,7 +5,7 @@
 
 #include "agent/guard.h"
 #include "agent/heap/hooks/reach.h"
-#include "agent/heap/recorder.h"
+#include "agent/heap/tracker.h"
 #include "base/hash.h"
 
 enum { SLOTS = 500, STEPS = 40000, STEPS_PER_CHECK = 500, SEED = 20240229 };
@@ -87,8 +87,8 @@ static void check_ledger(int step_number) {
     live.count += slots[i].block != NULL;
     live.amount += slots[i].size;
   }
-  xa_live_visit(xa_recorder.live, subtract_block, &live);
-  xa_stacks_drain(xa_recorder.stacks, subtract_tally, NULL);
+  xa_live_visit(xa_tracker.live, subtract_block, &live);
+  xa_stacks_drain(xa_tracker.stacks, subtract_tally, NULL);
   cr_assert(live.count == 0 && live.amount == 0, "the live heap is off at step %d", step_number);
   cr_assert(allocated.count == 0 && allocated.amount == 0, "allocations are off at step %d",
             step_number);
@@ -97,7 +97,7 @@ static void check_ledger(int step_number) {
 Test(ledger, every_block_is_accounted_for_at_distance_one) {
   xa_guard_enter(); /* Criterion allocates too. */
   cr_assert(xa_heap_check_reach());
-  cr_assert(xa_recorder_start(1, true, 1 << 20));
+  cr_assert(xa_tracker_start(1, true, 1 << 20));
   for (int done = 0; done < STEPS; done += STEPS_PER_CHECK) {
     xa_guard_leave();
     for (int i = 0; i < STEPS_PER_CHECK; i++) step();

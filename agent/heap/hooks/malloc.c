@@ -5,11 +5,11 @@
 
 #include "agent/heap/hooks/hook.h"
 #include "agent/heap/hooks/next.h"
-#include "agent/heap/recorder.h"
 #include "agent/heap/sampler.h"
+#include "agent/heap/tracker.h"
 
 XA_SLOW_PATH void *allocate(size_t size, void *(*next)(size_t), const void *caller) {
-  return xa_recorder_allocated(next(size), size, caller);
+  return xa_tracker_allocated(next(size), size, caller);
 }
 
 XA_HOOK void *malloc(size_t size) {
@@ -26,7 +26,7 @@ XA_HOOK void *pvalloc(size_t size) {
 }
 
 XA_SLOW_PATH void *allocate_zeroed(size_t count, size_t size, const void *caller) {
-  return xa_recorder_allocated(xa_next_allocator.calloc(count, size), count * size, caller);
+  return xa_tracker_allocated(xa_next_allocator.calloc(count, size), count * size, caller);
 }
 
 /* If the product overflows, the call fails, and what it was charged does no harm. */
@@ -37,7 +37,7 @@ XA_HOOK void *calloc(size_t count, size_t size) {
 
 XA_SLOW_PATH void *allocate_aligned(size_t alignment, size_t size, void *(*next)(size_t, size_t),
                                     const void *caller) {
-  return xa_recorder_allocated(next(alignment, size), size, caller);
+  return xa_tracker_allocated(next(alignment, size), size, caller);
 }
 
 XA_HOOK void *aligned_alloc(size_t alignment, size_t size) {
@@ -52,7 +52,7 @@ XA_HOOK void *memalign(size_t alignment, size_t size) {
 
 XA_SLOW_PATH int allocate_into(void **block, size_t alignment, size_t size, const void *caller) {
   int error = xa_next_allocator.posix_memalign(block, alignment, size);
-  if (!error) xa_recorder_allocated(*block, size, caller);
+  if (!error) xa_tracker_allocated(*block, size, caller);
   return error;
 }
 
@@ -64,14 +64,14 @@ XA_HOOK int posix_memalign(void **block, size_t alignment, size_t size) {
 /* A resize is a free and a new allocation, whether or not the block moves. NULL means failure,
  * except for size 0, where it means that the block was freed. */
 XA_SLOW_PATH void *resize_seen(void *block, size_t size, const void *caller) {
-  struct xa_live_claim claim = xa_recorder_detach(block);
+  struct xa_live_claim claim = xa_tracker_detach(block);
   void *resized = xa_next_allocator.realloc(block, size);
-  xa_recorder_settle(claim, resized || size == 0);
-  return xa_recorder_allocated(resized, size, caller);
+  xa_tracker_settle(claim, resized || size == 0);
+  return xa_tracker_allocated(resized, size, caller);
 }
 
 XA_ALWAYS_INLINE void *resize(void *block, size_t size, const void *caller) {
-  if (!xa_recorder_may_track(block) && xa_sampler_skips(size))
+  if (!xa_tracker_may_track(block) && xa_sampler_skips(size))
     return xa_next_allocator.realloc(block, size);
   return resize_seen(block, size, caller);
 }
@@ -88,12 +88,12 @@ XA_HOOK void *reallocarray(void *block, size_t count, size_t size) {
 }
 
 XA_SLOW_PATH void free_seen(void *block) {
-  xa_recorder_freeing(block);
+  xa_tracker_freeing(block);
   xa_next_allocator.free(block);
 }
 
 XA_HOOK void free(void *block) {
-  if (xa_recorder_may_track(block)) {
+  if (xa_tracker_may_track(block)) {
     free_seen(block);
   } else {
     xa_next_allocator.free(block);

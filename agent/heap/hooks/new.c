@@ -7,8 +7,8 @@
 #include "agent/guard.h"
 #include "agent/heap/hooks/hook.h"
 #include "agent/heap/hooks/routes.h"
-#include "agent/heap/recorder.h"
 #include "agent/heap/sampler.h"
+#include "agent/heap/tracker.h"
 
 #define GET_NEW_HANDLER "_ZSt15get_new_handlerv"
 #define THROW_BAD_ALLOC "_ZSt17__throw_bad_allocv"
@@ -104,8 +104,8 @@ XA_SLOW_PATH void *allocate_seen(size_t size, size_t second, size_t third, unsig
                                  const void *caller) {
   enum xa_route_kind kind = xa_route_new(form);
   xa_new_function *next = atomic_load(&xa_new_routes[form].next);
-  if (kind == XA_ROUTE_COUNT) return xa_recorder_allocated(next(size, second, third), size, caller);
+  if (kind == XA_ROUTE_COUNT) return xa_tracker_allocated(next(size, second, third), size, caller);
   if (kind == XA_ROUTE_NONE) next = replacement_behind(form);
   if (next) return next(size, second, third);
-  return xa_recorder_allocated(allocate_by_default(size, second, form), size, caller);
+  return xa_tracker_allocated(allocate_by_default(size, second, form), size, caller);
 }

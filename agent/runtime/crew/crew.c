@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent/features.h"
 #include "agent/guard.h"
 #include "agent/runtime/crew/environment.h"
 #include "agent/runtime/crew/exporter.h"
@@ -12,9 +13,8 @@
 #include "agent/runtime/crew/governor.h"
 #include "agent/runtime/crew/lock.h"
 #include "agent/runtime/crew/log_relay.h"
-#include "agent/runtime/features.h"
 #include "agent/runtime/pause.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/threads/lifecycle.h"
 #include "base/clock.h"
 #include "base/log.h"

@@ -1,10 +1,10 @@
 #include "agent/runtime/crew/governor.h"
 
+#include "agent/features.h"
 #include "agent/runtime/crew/last_thread.h"
 #include "agent/runtime/crew/lock.h"
 #include "agent/runtime/crew/log_relay.h"
-#include "agent/runtime/features.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "base/clock.h"
 
 /* Most children exec within this time, and so pay for nothing but the thread's start. */

@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/threads/lifecycle.h"
 #include "base/clock.h"
 #include "base/macros.h"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "agent/runtime/crew/lock.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "agent/threads/lifecycle.h"
 #include "base/log.h"
 

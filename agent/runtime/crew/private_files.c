@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "agent/runtime/crew/worker.h"
-#include "agent/runtime/services.h"
+#include "agent/services.h"
 #include "base/clock.h"
 #include "base/log.h"
 

@@ -8,10 +8,10 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "agent/features.h"
 #include "agent/labels/labels.h"
 #include "agent/runtime/crew/log_relay.h"
 #include "agent/runtime/crew/worker.h"
-#include "agent/runtime/features.h"
 #include "agent/runtime/pause.h"
 #include "agent/window/window.h"
 #include "base/clock.h"

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <pthread.h>
 
+#include "agent/features.h"
 #include "agent/guard.h"
 #include "agent/runtime/crew/crew.h"
-#include "agent/runtime/features.h"
 #include "agent/threads/lifecycle.h"
 
 /* A crash handler may fork while its thread is in the middle of the agent's code, with our locks

@@ -1,0 +1,21 @@
+#include "agent/sleds/lock.h"
+
+#include <pthread.h>
+
+#include "base/macros.h"
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static XA_THREAD_LOCAL unsigned lock_depth;
+
+void xa_sleds_lock(void) {
+  if (lock_depth++ == 0) pthread_mutex_lock(&lock);
+}
+
+void xa_sleds_unlock(void) {
+  if (lock_depth == 1) pthread_mutex_unlock(&lock);
+  lock_depth--;
+}
+
+bool xa_sleds_lock_is_mine(void) {
+  return lock_depth > 0;
+}
