@@ -103,8 +103,9 @@ bool xa_arch_sled_holds(const struct xa_sled_site *site, struct xa_sled_setting 
 bool xa_arch_switch_sled(const struct xa_sled_site *site, struct xa_sled_setting from,
                          struct xa_sled_setting to, int step);
 
-/* Cleans the caches for all code written since the last call. Do so before resynchronising. */
-void xa_arch_clean_code(void);
+/* Cleans the caches for all code written since the last call. Do so before resynchronising.
+ * False once that has ever been refused, as by a seccomp filter. */
+bool xa_arch_clean_code(void);
 
 struct xa_stub_frame {
   uintptr_t pc, sp;

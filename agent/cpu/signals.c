@@ -44,10 +44,14 @@ bool xa_cpu_signal_borrow(void) {
   return borrowed;
 }
 
-bool xa_cpu_signal_is_ours(void) {
+static bool is_installed(void) {
   struct sigaction current;
-  if (borrowed && XA_NEXT(sigaction)(XA_CPU_SIGNAL, NULL, &current) == 0 &&
-      current.sa_sigaction != on_signal) {
+  return XA_NEXT(sigaction)(XA_CPU_SIGNAL, NULL, &current) != 0 ||
+         current.sa_sigaction == on_signal;
+}
+
+bool xa_cpu_signal_is_ours(void) {
+  if (borrowed && !is_installed()) {
     xa_cpu_timers_stop_for_good();
     borrowed = false;
   }
@@ -73,6 +77,8 @@ static void give_back(void) {
  * signal to its default, which is no use of it. */
 static bool keeps_signal(int number, sighandler_t wanted) {
   if (number != XA_CPU_SIGNAL || !borrowed) return false;
+  /* A child that came without our fork handlers may have given it back already. */
+  if (!xa_cpu_timers_are_in_this_process() && !is_installed()) return false;
   if (wanted == SIG_DFL) return true;
   give_back();
   return false;
@@ -80,20 +86,29 @@ static bool keeps_signal(int number, sighandler_t wanted) {
 
 typedef int mask_function(int how, const sigset_t *set, sigset_t *old);
 
+/* The signal has been found unblocked where we had seen it blocked. That may be a handler under
+ * sigsuspend or ppoll, whose return will block it unseen, so the timer must stay off. */
+static XA_THREAD_LOCAL bool is_on_loan;
+
 static int change_mask(mask_function *next, int how, const sigset_t *set, sigset_t *old) {
   if (!borrowed || !set) return next(how, set, old);
   bool named = sigismember(set, XA_CPU_SIGNAL);
   bool blocks = named && how != SIG_UNBLOCK;
+  bool unblocks = named ? how == SIG_UNBLOCK : how == SIG_SETMASK;
   bool stopped_here = blocks && xa_cpu_timers_set_blocked(true);
   sigset_t own_old;
   if (!old) old = &own_old;
   int result = next(how, set, old);
-  if (result != 0 || (blocks && sigismember(old, XA_CPU_SIGNAL))) {
+  bool was_blocked = result == 0 && sigismember(old, XA_CPU_SIGNAL);
+  if (result != 0 || (blocks && was_blocked)) {
     /* Nothing has changed. A timer that ran under a blocked signal means a handler's own mask,
      * which will lift unseen. */
     if (stopped_here) xa_cpu_timers_set_blocked(false);
-  } else if (named || how == SIG_SETMASK || !sigismember(old, XA_CPU_SIGNAL)) {
-    xa_cpu_timers_set_blocked(blocks);
+  } else if (blocks) {
+    is_on_loan = !stopped_here;
+  } else if (unblocks && was_blocked) {
+    if (!is_on_loan) xa_cpu_timers_set_blocked(false);
+    is_on_loan = false;
   }
   return result;
 }

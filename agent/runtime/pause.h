@@ -15,6 +15,7 @@ void xa_pause_set(enum xa_pause_reason reason, bool applies);
 /* Whether recording was paused at any time since the last call. */
 bool xa_pause_take_history(void);
 
-/* Held across fork, so that no feature is half paused in the child. */
-void xa_pause_lock(void);
-void xa_pause_unlock(void);
+/* So that no feature is half paused in the child. */
+void xa_pause_before_fork(void);
+void xa_pause_after_fork_in_parent(void); /* After the features' own hooks. */
+void xa_pause_after_fork_in_child(void);

@@ -18,6 +18,7 @@ static bool membarrier(int command) {
 }
 
 bool xa_cores_can_resynchronise(void) {
+  if (!xa_arch_clean_code()) return false;
   if (!has_asked) {
     has_asked = true;
     has_membarrier = membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE);
@@ -32,16 +33,16 @@ bool xa_cores_can_resynchronise(void) {
 }
 
 /* Taking away a dirty page makes the kernel flush it from every core that runs the process. */
-static void interrupt_cores(void) {
-  if (mprotect(interrupting_page, 1, PROT_READ | PROT_WRITE) != 0) return;
+static bool interrupt_cores(void) {
+  if (mprotect(interrupting_page, 1, PROT_READ | PROT_WRITE) != 0) return false;
   *(volatile char *)interrupting_page = 1;
-  mprotect(interrupting_page, 1, PROT_NONE);
+  return mprotect(interrupting_page, 1, PROT_NONE) == 0;
 }
 
 /* The kernel interrupts each core that runs one of our threads, and promises a serialising
  * instruction (on ARM, the return from the exception) before any of them runs the process again. */
-void xa_cores_resynchronise(void) {
-  xa_arch_clean_code();
+bool xa_cores_resynchronise(void) {
+  if (!xa_arch_clean_code()) return false;
   if (has_membarrier) has_membarrier = membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
-  if (!has_membarrier && xa_cores_can_resynchronise()) interrupt_cores();
+  return has_membarrier || (xa_cores_can_resynchronise() && interrupt_cores());
 }

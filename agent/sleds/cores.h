@@ -7,5 +7,6 @@
  * microseconds while there is one thread, and milliseconds later. */
 bool xa_cores_can_resynchronise(void);
 
-/* After this, no thread runs an instruction that was fetched before it. */
-void xa_cores_resynchronise(void);
+/* After this, no thread runs an instruction that was fetched before it. False if that was
+ * refused. */
+bool xa_cores_resynchronise(void);

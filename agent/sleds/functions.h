@@ -36,8 +36,10 @@ struct xa_host_function {
   bool always_instrument;
   bool counts_at_exit;   /* Its entry sled may fire many times a call. */
   bool may_leave_unseen; /* It counts at its exits, and could be left by a throw or longjmp. */
+  uint32_t endless_size; /* If it never returns, the bytes from `start` that may be its code. */
 
   /* Written under the sleds' lock, read by hooks. */
+  _Atomic uintptr_t start; /* Where it was last loaded, if it has sleds. */
   _Atomic uint8_t state;
   _Atomic bool is_user_patched; /* Through Clang's XRay API. */
   _Atomic uint16_t counter;     /* Its number in xa_counter_pages, once it has been counted. */

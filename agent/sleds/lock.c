@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "agent/lock.h"
 #include "base/macros.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -9,6 +10,12 @@ static XA_THREAD_LOCAL unsigned lock_depth;
 
 void xa_sleds_lock(void) {
   if (lock_depth++ == 0) pthread_mutex_lock(&lock);
+}
+
+bool xa_sleds_lock_within(int64_t patience_ns) {
+  if (lock_depth++ > 0 || xa_lock_within(&lock, patience_ns)) return true;
+  lock_depth--;
+  return false;
 }
 
 void xa_sleds_unlock(void) {

@@ -115,6 +115,7 @@ static void begin_function(struct reader *reader, const struct xa_sled_record *r
 
   struct xa_host_function *function = xa_function(reader->id);
   function->first_sled = reader->sled_count;
+  XA_POKE(function->start, reader->start);
   if (function->object) return;
   function->frame = xa_frame_in(object->module, reader->start);
   function->always_instrument = record->always_instrument;
@@ -133,6 +134,7 @@ static void classify(const struct reader *reader, struct xa_host_function *funct
   uintptr_t end = XA_MIN(object->code_end, reader->entry + LONGEST_SCAN);
   if (next_start > reader->entry && next_start < end) end = next_start;
   struct xa_code_traits traits = xa_arch_scan(reader->entry, end - reader->entry);
+  if (!reader->has_exit) function->endless_size = (uint32_t)(end - reader->start);
   function->counts_at_exit = traits.loops_to_entry;
   function->may_leave_unseen = traits.loops_to_entry && (traits.calls_out || !reader->has_exit);
 }

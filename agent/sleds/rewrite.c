@@ -93,6 +93,23 @@ static bool protect(const struct xa_object *object, int extra) {
   return mprotect((void *)code, object->code_end - code, object->protection | extra) == 0;
 }
 
+/* A sled is sound between any two steps, so a switch stops before one that would not be safe. */
+static bool take_steps(const struct xa_object *object) {
+  bool has_written = true;
+  for (int step = 0; step < XA_ARCH_SWITCH_STEPS; step++) {
+    if (has_written && !xa_cores_resynchronise()) return false;
+    has_written = take_step(object, step);
+  }
+  if (has_written) xa_cores_resynchronise();
+  return true;
+}
+
+static void warn_of_no_barrier(void) {
+  XA_WARN_ONCE(
+      "sleds cannot be patched safely without the membarrier system call (and on ARM32, "
+      "cacheflush); heap and CPU profiles are not affected");
+}
+
 static void switch_sleds(struct xa_object *object) {
   if (!object->first_switched) {
     const struct xa_area *area = &object->area;
@@ -103,9 +120,9 @@ static void switch_sleds(struct xa_object *object) {
   for (uint32_t id = object->first_pending; id; id = xa_function(id)->next_pending) {
     plan(object, id);
   }
-  xa_cores_resynchronise();
-  for (int step = 0; step < XA_ARCH_SWITCH_STEPS; step++) {
-    if (take_step(object, step)) xa_cores_resynchronise();
+  if (!take_steps(object)) {
+    warn_of_no_barrier();
+    return;
   }
   for (uint32_t id = object->first_pending; id; id = xa_function(id)->next_pending) {
     const struct xa_host_function *function = xa_function(id);
@@ -117,9 +134,7 @@ static void switch_sleds(struct xa_object *object) {
 
 void xa_rewrite_pending(struct xa_object *object) {
   if (!xa_cores_can_resynchronise()) {
-    XA_WARN_ONCE(
-        "sleds cannot be patched safely without the membarrier system call; heap and CPU "
-        "profiles are not affected");
+    warn_of_no_barrier();
     return;
   }
   if (protect(object, PROT_WRITE)) {

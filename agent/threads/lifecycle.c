@@ -18,6 +18,7 @@ static XA_THREAD_LOCAL unsigned char rounds_left;
 
 static pthread_key_t end_key;
 static atomic_bool tracking;
+static _Atomic pid_t tracked_process;
 static void (*after_end)(void);
 
 /* ThreadSanitizer dismantles a thread in the last round, so under it we take the one before. */
@@ -56,9 +57,12 @@ static bool arm_destructor(unsigned char rounds) {
 static bool adopt(struct xa_thread *record, unsigned char rounds) {
   int saved_errno = errno;
   xa_guard_enter();
+  /* A child's tables are still its parent's until our fork handler has run, if it ever does, and an
+   * older handler may start a thread before that. */
+  bool is_tracked = atomic_load(&tracked_process) == getpid();
   /* A signal handler may have come first. */
   unsigned char stranger = STRANGER;
-  if (atomic_compare_exchange_strong(&role, &stranger, HOST)) {
+  if (is_tracked && atomic_compare_exchange_strong(&role, &stranger, HOST)) {
     if (arm_destructor(rounds)) {
       atomic_fetch_add(&adopted_threads, 1);
       xa_records_bind(record ? record : xa_records_claim());
@@ -77,7 +81,7 @@ static bool adopt(struct xa_thread *record, unsigned char rounds) {
 bool xa_threads_adopt(void) {
   unsigned char known = atomic_load_explicit(&role, memory_order_relaxed);
   if (XA_LIKELY(known != STRANGER)) return known == HOST;
-  /* The thread may be in its destructors already, so only one more round is certain. */
+  /* The thread may be in its destructors already, so at most one more round will come. */
   return xa_threads_are_tracked() && adopt(NULL, 1);
 }
 
@@ -100,6 +104,7 @@ bool xa_threads_prepare(void (*on_end)(void)) {
 }
 
 void xa_threads_start(void) {
+  atomic_store(&tracked_process, getpid());
   atomic_store(&tracking, true);
   adopt(NULL, destructor_rounds);
 }
@@ -175,4 +180,8 @@ void xa_threads_after_fork_in_child(void) {
   atomic_store(&agent_threads_begun, 0);
   atomic_store(&agent_threads_ended, 0);
   xa_records_after_fork_in_child();
+}
+
+void xa_threads_resume_in_child(void) {
+  atomic_store(&tracked_process, getpid());
 }

@@ -46,5 +46,6 @@ bool xa_threads_has_strangers(void);
 /* How many threads the agent has. */
 int xa_threads_count_agent(void);
 
-/* Before the features' own hooks. */
+/* Before the features' own hooks, and after them. No thread is adopted until the second. */
 void xa_threads_after_fork_in_child(void);
+void xa_threads_resume_in_child(void);

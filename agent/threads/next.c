@@ -24,6 +24,13 @@ void *xa_global_symbol(const char *name) {
   return look_up(RTLD_DEFAULT, name);
 }
 
+void *xa_program_symbol(const char *name) {
+  xa_guard_enter();
+  void *program = dlopen(NULL, RTLD_LAZY); /* It is never unloaded, so it need not be closed. */
+  xa_guard_leave();
+  return program ? look_up(program, name) : NULL;
+}
+
 void *xa_wrapped_symbol(const char *name) {
   void *symbol = xa_next_symbol(name);
   /* When only a library needs the agent, libc comes before it. */

@@ -14,6 +14,9 @@
 void *xa_next_symbol(const char *name);
 void *xa_global_symbol(const char *name);
 
+/* The same for the program's own scope, even if the agent was opened with RTLD_DEEPBIND. */
+void *xa_program_symbol(const char *name);
+
 /* What a wrapper of libc's function `name` is to call. */
 void *xa_wrapped_symbol(const char *name) __attribute__((returns_nonnull));
 

@@ -8,6 +8,7 @@
 
 /* Runs the `thread_start` hooks on this thread unless they have run, and arranges for `thread_end`.
  * False on the agent's threads, before the agent has started, and after `thread_end`.
+ * For a thread that is adopted after its destructors, `thread_end` never comes.
  * Context: any. No lock, no malloc, errno kept. */
 bool xa_threads_adopt(void);
 

@@ -147,6 +147,7 @@ enum xa_step xa_walk_step(struct xa_walk *walk) {
   if (XA_UNLIKELY(rule.flags & (XA_RULE_MISSING | XA_RULE_DOUBTFUL))) {
     if (is_outermost(walk)) return XA_STEP_OUTERMOST;
     if (rule.flags & XA_RULE_MISSING) return XA_STEP_LOST;
+    walk->has_guessed = true;
   }
   return apply(walk, &rule);
 }

@@ -10,6 +10,7 @@
 struct xa_walk {
   struct xa_registers registers;
   bool interrupted; /* The pc is the next instruction to run, not a return address. */
+  bool has_guessed; /* A step so far rested on reading the code, and not on a table. */
 
   /* Set by xa_walk_locate(). */
   uintptr_t address;              /* Within the call, or the interrupted instruction. */

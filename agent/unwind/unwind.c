@@ -77,13 +77,13 @@ struct xa_unwound xa_unwind_signal(const void *context, xa_frame *frames, size_t
   return record(&walk, frames, capacity);
 }
 
-bool xa_unwind_call_is_gone(uintptr_t sp, uintptr_t return_address) {
+bool xa_unwind_call_is_gone(uintptr_t sp, uintptr_t return_address, bool may_guess) {
   struct xa_walk walk = {0};
   xa_registers_capture(&walk.registers);
   begin(&walk, false);
   for (int steps = 0; steps < MAX_SEARCHED_FRAMES && advance(&walk) == XA_STEP_MADE; steps++) {
     uintptr_t reached = walk.registers.values[xa_sp_register];
-    if (reached > sp) return true;
+    if (reached > sp) return may_guess || !walk.has_guessed;
     if (reached == sp && xa_code_address(walk.registers.pc) == xa_code_address(return_address))
       return false;
   }

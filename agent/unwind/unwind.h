@@ -22,5 +22,5 @@ struct xa_unwound xa_unwind_from(const void *return_address, xa_frame *frames, s
 struct xa_unwound xa_unwind_signal(const void *context, xa_frame *frames, size_t capacity);
 
 /* Whether this thread's frames lead past `sp`, and none of them was entered there with that return
- * address. False if they cannot be followed so far. */
-bool xa_unwind_call_is_gone(uintptr_t sp, uintptr_t return_address);
+ * address. False if they cannot be followed so far, or without `may_guess`, not by tables. */
+bool xa_unwind_call_is_gone(uintptr_t sp, uintptr_t return_address, bool may_guess);

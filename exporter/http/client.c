@@ -247,6 +247,7 @@ void xa_http_close(struct xa_http *http) {
 }
 
 void xa_http_forget(struct xa_http *http) {
-  xa_free(http->state);
-  http->state = NULL;
+  void *state = http->state;
+  http->state = NULL; /* First, as a fork may come in between. */
+  xa_free(state);
 }

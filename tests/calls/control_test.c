@@ -43,6 +43,21 @@ Test(control, abandoned_calls_are_not_taken_for_callers) {
   expect_only_stack(xt_profiles(run), 1, "afterwards", "main;longjmp_then_afar");
 }
 
+Test(control, nor_if_they_once_were_the_callers) {
+  struct xt_run *run = xt_run(PLAY("control", "longjmp_from_a_known_caller", ALL_TIMED));
+  xt_expect_sum(xt_profiles(run), 10, "calls",
+                .stack = "main;longjmp_from_a_known_caller;afterwards");
+}
+
+Test(control, c_needs_no_unwind_tables) {
+  struct xt_profiles *profiles = xt_profiles(xt_run("tableless", .env = XT_LIST(ALL_TIMED)));
+  xt_expect_sum(profiles, 1, "calls", .stack = "main;leave;jump");
+  xt_expect_sum(profiles, 1, "calls", .stack = "main;work");
+  xt_expect_sum(profiles, 1, "calls", .function = "serve");
+  xt_expect_sum(profiles, 100, "calls", .stack = "main;serve;work");
+  cr_expect_eq(xt_comment_sum(profiles, "abandoned_calls"), 2);
+}
+
 Test(control, time_after_a_longjmp_is_counted_once) {
   struct xt_run *run = xt_run(PLAY("control", "abandoning", ALL_TIMED));
   struct xt_profiles *profiles = xt_profiles(run);

@@ -138,6 +138,15 @@ Test(signals, a_handlers_mask_does_not_end_sampling) {
   expect_about(xt_profiles(run("signal_user", "masking_in_a_handler")), 150, .under = "burn_us");
 }
 
+Test(signals, a_handlers_mask_does_not_start_a_blocked_threads_timer) {
+  expect_about(xt_profiles(run("signal_user", "masking_while_suspended")), 150, .under = "burn_us");
+}
+
+Test(signals, a_child_without_fork_handlers_is_left_alone) {
+  xt_skip_if_forks_are_fragile();
+  cr_expect_str_empty(run("signal_user", "taking_in_a_bare_child")->err);
+}
+
 Test(signals, a_small_alternate_stack_is_not_overrun) {
   xt_run("signal_user", .args = XT_LIST("on_small_alternate_stack"),
          .env = XT_LIST(CPU_ON, "PROFILING_LATENCY_ENABLED=false"));

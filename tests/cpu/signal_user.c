@@ -1,6 +1,7 @@
 /* Uses signals in ways that a sampling profiler could disturb, and fails if it is disturbed. */
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -125,6 +126,36 @@ static void masking_in_a_handler(void) {
   burn_ms(150);
 }
 
+static void masking_while_suspended(void) {
+  signal(SIGUSR1, remask);
+  sigset_t all = block_all(), none;
+  sigemptyset(&none);
+  raise(SIGUSR1);
+  sigsuspend(&none);
+  burn_ms(50);
+  CHECK(sigtimedwait(&all, NULL, &(struct timespec){0}) < 0 && errno == EAGAIN);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  burn_ms(150);
+}
+
+static void *burn_on_thread(void *unused) {
+  burn_ms(50);
+  return unused;
+}
+
+static void taking_in_a_bare_child(void) {
+  if (_Fork() == 0) {
+    signal(SIGURG, count_signal);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, burn_on_thread, NULL) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+    CHECK(handled == 0 && signal(SIGURG, SIG_DFL) == count_signal);
+    _exit(0);
+  }
+  int status = -1;
+  CHECK(wait(&status) > 0 && status == 0);
+}
+
 static void burn_in_handler(int number) {
   (void)number;
   burn_ms(60);
@@ -200,6 +231,8 @@ int main(int argc, char **argv) {
       {"on_small_alternate_stack", on_small_alternate_stack},
       {"resetting", resetting},
       {"masking_in_a_handler", masking_in_a_handler},
+      {"masking_while_suspended", masking_while_suspended},
+      {"taking_in_a_bare_child", taking_in_a_bare_child},
       {"inspecting", inspecting},
       {"executing", executing},
       {0},

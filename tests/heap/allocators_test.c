@@ -91,6 +91,13 @@ static void only_natively(void) {
   xt_skip_if_emulated("static allocators and sanitizers are for x86-64 only");
 }
 
+/* Its `free` is glibc's, and the C++ library's `malloc` is jemalloc's. */
+Test(allocators, a_deeply_bound_plugin_deletes_to_the_right_allocator) {
+  only_natively();
+  xt_run("opener", .args = XT_LIST(xt_path("deleter.so"), "new_and_delete", "deeply"),
+         .env = XT_LIST(xt_format("LD_PRELOAD=%s", xt_system_library("libjemalloc.so.2"))));
+}
+
 Test(allocators, others_beneath_count_each_block_once) {
   for (size_t i = 0; i < XA_LENGTH(allocators); i++) {
     const char *path = xt_system_library(allocators[i]);

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "agent/arch/aarch64/layout.h"
-#include "agent/arch/arch.h"
+#include "agent/arch/arm_family/family.h"
 #include "base/relaxed.h"
 
 /* Read by xa_arch_call_out() in trampoline.S. */
@@ -44,4 +44,9 @@ int xa_arch_extra_protection(const ElfW(Phdr) * segments, size_t count, uintptr_
     }
   }
   return 0;
+}
+
+bool xa_isa_clean_range(uintptr_t start, uintptr_t end) {
+  __builtin___clear_cache((char *)start, (char *)end);
+  return true;
 }

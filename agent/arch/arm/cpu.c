@@ -1,6 +1,8 @@
 #include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include "agent/arch/arch.h"
+#include "agent/arch/arm_family/family.h"
 #include "base/relaxed.h"
 
 /* Read by xa_arch_call_out() in trampoline.S. */
@@ -21,4 +23,9 @@ int xa_arch_extra_protection(const ElfW(Phdr) * segments, size_t count, uintptr_
   (void)count;
   (void)bias;
   return 0;
+}
+
+/* __builtin___clear_cache() would not tell of a refusal. */
+bool xa_isa_clean_range(uintptr_t start, uintptr_t end) {
+  return syscall(__ARM_NR_cacheflush, start, end, 0) == 0;
 }

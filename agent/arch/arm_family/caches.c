@@ -23,8 +23,10 @@ static struct run {
 } runs[RUNS];
 static size_t oldest_run;
 
+static bool has_failed;
+
 static void clean(struct run *run) {
-  if (run->end) __builtin___clear_cache((char *)run->start, (char *)run->end);
+  if (run->end && !xa_isa_clean_range(run->start, run->end)) has_failed = true;
   *run = (struct run){0};
 }
 
@@ -50,8 +52,9 @@ void xa_write_code(uintptr_t address, const void *words, size_t size) {
   note_written(address, address + size);
 }
 
-void xa_arch_clean_code(void) {
+bool xa_arch_clean_code(void) {
   for (size_t i = 0; i < RUNS; i++) clean(&runs[i]);
+  return !has_failed;
 }
 
 /* These cores drop a page's translation on a broadcast from the one that changed it. None of them

@@ -38,6 +38,7 @@ uint32_t xa_isa_branch(uintptr_t from, uintptr_t to);
 bool xa_isa_is_untouched(const struct xa_sled_site *site);
 struct xa_sled_layout xa_isa_layout(const struct xa_sled_site *site);
 enum xa_flow xa_isa_flow(const uint32_t *instruction, uintptr_t entry_sled);
+bool xa_isa_clean_range(uintptr_t start, uintptr_t end); /* See caches.c. False if refused. */
 
 /* Whether the words are those of an entry, exit or tail sled as compiled. */
 bool xa_isa_is_idle_sled(const uint32_t *code);

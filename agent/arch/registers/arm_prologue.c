@@ -1,7 +1,7 @@
 #include "agent/arch/registers/prologue.h"
 #include "agent/unwind/peek.h"
 
-enum { WORD = 4, LOOK_AHEAD = 16 };
+enum { WORD = 4, SLED_SIZE = 7 * WORD, LOOK_AHEAD = 16 };
 
 /* Masks and values of unconditional instructions. */
 struct pattern {
@@ -24,6 +24,8 @@ static const struct pattern sled_body = {0xffffffff, 0xe51ff004}; /* Once it has
 /* These hold under any condition. */
 static const struct pattern any_branch = {0x0e000000, 0x0a000000};
 static const struct pattern any_exchange = {0x0fffffd0, 0x012fff10}; /* bx and blx */
+static const struct pattern any_pop_of_pc = {0x0fff8000, 0x08bd8000};
+static const struct pattern any_write_to_pc = {0x0800f000, 0x0000f000}; /* mov and ldr */
 static const struct pattern any_multiple_on_sp = {0x0e2f0000, 0x082d0000};
 static const struct pattern any_vector_on_sp = {0x0e2f0000, 0x0c2d0000};
 static const struct pattern any_arithmetic_to_sp = {0x0c00f000, 0x0000d000};
@@ -61,7 +63,7 @@ bool xa_arm_is_frameless(uintptr_t pc) {
     if (!xa_peek(&code, pc, WORD, &next)) return false;
     if (is(next, push_with_lr) || is(next, bx_lr) || is(next, plt_jump)) return true;
     if (is_sled(&code, pc, next)) {
-      pc += 6 * WORD;
+      pc += SLED_SIZE - WORD;
     } else if (moves_sp(next) || xa_arm_is_call(next) || is(next, branch) ||
                is(next, any_exchange)) {
       return false;
@@ -70,11 +72,21 @@ bool xa_arm_is_frameless(uintptr_t pc) {
   return false;
 }
 
+/* Any other sled is followed by a return or a branch. */
+static bool is_entry_sled(struct xa_peeker *code, uintptr_t pc, uint32_t head) {
+  uintptr_t next;
+  return is_sled(code, pc, head) && xa_peek(code, pc + SLED_SIZE, WORD, &next) &&
+         !is(next, any_branch) && !is(next, any_exchange) && !is(next, any_pop_of_pc) &&
+         !is(next, any_write_to_pc);
+}
+
+/* A function that never returns may push no lr, and the search must not go on to the one before. */
 static uintptr_t find_push(struct xa_peeker *code, uintptr_t pc, bool interrupted) {
   for (uintptr_t at = pc - WORD; pc - at <= XA_LONGEST_FUNCTION; at -= WORD) {
     uintptr_t word;
     if (!xa_peek(code, at, WORD, &word)) return 0;
     if (is(word, push_with_lr)) return at;
+    if (is_entry_sled(code, at, word)) return 0;
     if (interrupted && (is(word, pop_any) || is(word, bx_lr) || is(word, branch))) return 0;
   }
   return 0;

@@ -47,7 +47,9 @@ int xa_arch_extra_protection(const ElfW(Phdr) * segments, size_t count, uintptr_
 }
 
 /* x86 keeps its instruction cache coherent. */
-void xa_arch_clean_code(void) {}
+bool xa_arch_clean_code(void) {
+  return true;
+}
 
 /* Taking access from a page interrupts each core that runs the process, and the return from an
  * interrupt is a serialising instruction. */

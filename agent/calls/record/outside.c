@@ -40,16 +40,16 @@ void xa_outside_wake_governor(void) {
 
 struct search {
   uintptr_t sp, return_address;
-  bool is_gone;
+  bool may_guess, is_gone;
 };
 
 static void search_stack(void *argument) {
   struct search *search = argument;
-  search->is_gone = xa_unwind_call_is_gone(search->sp, search->return_address);
+  search->is_gone = xa_unwind_call_is_gone(search->sp, search->return_address, search->may_guess);
 }
 
-bool xa_outside_call_is_gone(uintptr_t sp, uintptr_t return_address) {
-  struct search search = {sp, return_address, false};
+bool xa_outside_call_is_gone(uintptr_t sp, uintptr_t return_address, bool may_guess) {
+  struct search search = {sp, return_address, may_guess, false};
   xa_outside(search_stack, &search);
   return search.is_gone;
 }

@@ -10,4 +10,4 @@
 void *xa_outside_map(size_t size);
 void xa_outside_unmap(void *pages, size_t size);
 void xa_outside_wake_governor(void);
-bool xa_outside_call_is_gone(uintptr_t sp, uintptr_t return_address);
+bool xa_outside_call_is_gone(uintptr_t sp, uintptr_t return_address, bool may_guess);

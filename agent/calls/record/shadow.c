@@ -44,9 +44,20 @@ static bool is_at(const struct xa_call *call, uintptr_t sp) {
   return call->sp == sp && call->function != 0;
 }
 
+/* Where a call pushes nothing, a function that never returns needs no frame. Its callees then have
+ * its own stack pointer, and only their return addresses tell that they have not taken its place.
+ */
+static bool is_own_place(const struct xa_call *call, uintptr_t sp) {
+  if (!is_at(call, sp)) return false;
+  if (XA_ARCH_WITNESS_IS_SURE) return true;
+  const struct xa_host_function *function = xa_function(call->function);
+  uint32_t offset = (uint32_t)(xa_arch_witness(sp) - XA_PEEK(function->start));
+  return offset - 1 >= function->endless_size || xa_arch_witness(sp) == call->witness;
+}
+
 void xa_shadow_enter(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
   xa_stack_drop_calls_over(self, sp);
-  if (is_at(xa_stack_top(self), sp)) {
+  while (is_own_place(xa_stack_top(self), sp)) {
     struct xa_host_function *record = xa_function(function);
     if (xa_stack_top(self)->function == function && record->counts_at_exit) {
       if (!XA_PEEK(record->has_looped)) XA_POKE(record->has_looped, true);
@@ -61,7 +72,7 @@ void xa_shadow_enter(struct xa_recorder *self, uint32_t function, uintptr_t sp) 
 
 bool xa_shadow_exit(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
   xa_stack_drop_calls_over(self, sp);
-  if (is_at(xa_stack_top(self), sp)) {
+  if (is_own_place(xa_stack_top(self), sp)) {
     if (xa_stack_top(self)->function == function) {
       xa_shadow_close_top(self, xa_ticks());
       return true;

@@ -37,7 +37,7 @@ bool xa_stack_is_replaced(const struct xa_recorder *self, struct xa_call *call, 
   /* A leaf that a signal interrupted has not saved its return address, nor need a function that
    * never returns. So the unwinder decides, once. From another stack it cannot. */
   if (!xa_is_on_own_stack(self, sp)) return false;
-  if (xa_outside_call_is_gone(call->sp, call->witness)) return true;
+  if (xa_outside_call_is_gone(call->sp, call->witness, true)) return true;
   call->flags |= XA_CALL_VOUCHED_FOR;
   return false;
 }
@@ -60,23 +60,30 @@ void xa_stack_drop_calls_over(struct xa_recorder *self, uintptr_t sp) {
 }
 
 /* A witness outlives its call if the frames that took its place have not written there. On x86-64
- * that of the outermost such call never does. */
+ * that of the outermost such call never does. On ARM, a guess must not outweigh a witness. */
 static bool is_top_gone(const struct xa_recorder *self) {
   const struct xa_call *call = xa_stack_top(self);
-  if (!XA_ARCH_WITNESS_IS_SURE) return xa_outside_call_is_gone(call->sp, call->witness);
+  if (call->function == 0 || (call->flags & XA_CALL_WITHOUT_WITNESS & ~XA_CALL_VOUCHED_FOR)) {
+    return false;
+  }
+  if (!XA_ARCH_WITNESS_IS_SURE) return xa_outside_call_is_gone(call->sp, call->witness, false);
   while (call->function != 0 && xa_call_is_witnessed(call)) call--;
   return call->function != 0;
 }
 
-void xa_stack_check_new_caller(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
+/* Where no stack can be added, every call would look new. */
+static bool adds_stack(const struct xa_recorder *self, uint32_t function) {
   const struct xa_tree *tree = XA_PEEK(self->tree);
-  if (XA_PEEK(tree->has_overflowed) || !xa_is_on_own_stack(self, sp)) return;
-  for (const struct xa_call *top; (top = xa_stack_top(self))->function != 0;) {
-    if ((top->flags & XA_CALL_WITHOUT_WITNESS & ~XA_CALL_VOUCHED_FOR) ||
-        xa_tree_find(tree, top->node, function) || !is_top_gone(self)) {
-      return;
-    }
+  const struct xa_call *top = xa_stack_top(self);
+  bool is_too_deep = top == self->deepest && (self->deep_calls || tree->is_out_of_memory);
+  return !is_too_deep && !XA_PEEK(tree->has_overflowed) && !xa_tree_find(tree, top->node, function);
+}
+
+void xa_stack_check_new_caller(struct xa_recorder *self, uint32_t function, uintptr_t sp) {
+  if (!xa_is_on_own_stack(self, sp) || !adds_stack(self, function)) return;
+  while (is_top_gone(self)) {
     xa_stack_drop_top(self);
+    xa_stack_drop_calls_over(self, sp);
   }
 }
 

@@ -1,6 +1,9 @@
 #include "agent/calls/report/harvest.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
 
 #include "agent/calls/record/forest.h"
 #include "agent/calls/record/roster.h"
@@ -29,7 +32,13 @@ static struct xa_posting posting_for(const struct xa_recorder *recorder) {
                              .stamp = last_stamp};
 }
 
+static bool has_vanished(const struct xa_recorder *recorder) {
+  return xa_recorder_may_vanish(recorder) && recorder->thread &&
+         tgkill(getpid(), xa_thread_id(recorder->thread), 0) != 0 && errno == ESRCH;
+}
+
 static bool has_ended(struct xa_recorder *recorder) {
+  if (has_vanished(recorder)) XA_POKE(recorder->has_ended, true);
   if (!XA_PEEK(recorder->has_ended)) return false;
   /* Waits until the thread has let go of the recorder. */
   pthread_mutex_lock(&recorder->lifeline);

@@ -22,8 +22,7 @@ static void take_inline_counters(const struct xa_posting *posting, struct xa_rec
   uintptr_t news[XA_INLINE_SLOTS];
   pthread_mutex_lock(&recorder->lifeline);
   for (size_t i = 0; i < XA_INLINE_SLOTS; i++) {
-    uintptr_t count = XA_PEEK(recorder->has_ended) ? 0 : XA_PEEK(recorder->inline_counters[i]);
-    news[i] = take(count, &recorder->inline_taken[i]);
+    news[i] = take(XA_PEEK(recorder->inline_counters[i]), &recorder->inline_taken[i]);
   }
   pthread_mutex_unlock(&recorder->lifeline);
   for (size_t i = 0; i < XA_INLINE_SLOTS; i++) {

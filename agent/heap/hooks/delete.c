@@ -6,6 +6,7 @@
 #include "agent/heap/hooks/routes.h"
 #include "agent/heap/tracker.h"
 #include "agent/modules/modules.h"
+#include "agent/threads/next.h"
 
 XA_SLOW_PATH void release_seen(void *block, size_t second, size_t third, unsigned form);
 
@@ -76,11 +77,20 @@ static bool is_in_cxx_library(const void *function) {
                     strstr(module->path, "/libc++abi.so."));
 }
 
+/* Not so in a plugin that hides or deep-binds the agent, whose `free` may be another allocator's.
+ */
+static bool binds_as_the_program_does(void) {
+  return (void *)free == xa_program_symbol("free") &&
+         (void *)exported[XA_PLAIN] == xa_program_symbol(XA_DELETE) &&
+         (void *)exported[XA_ARRAY] == xa_program_symbol(XA_DELETE_ARRAY);
+}
+
 /* The C++ library's operators only pass the block on, and each step would come back through a hook.
  * So the common forms go straight to where those steps end. The simplest come first. */
 __attribute__((constructor(102))) static void take_shortcuts(void) {
   static const unsigned forms[] = {XA_PLAIN, XA_ARRAY, XA_SIZED, XA_ARRAY | XA_SIZED};
   static xa_delete_function *const own[] = {own_delete_plain, own_delete_array};
+  if (xa_route_delete(XA_PLAIN) != XA_ROUTE_PASS || !binds_as_the_program_does()) return;
   for (size_t i = 0; i < XA_LENGTH(forms); i++) {
     unsigned form = forms[i], simpler = simpler_form(form);
     struct xa_route *route = &xa_delete_routes[form];

@@ -6,12 +6,12 @@
 
 #include "agent/features.h"
 #include "agent/guard.h"
+#include "agent/lock.h"
 #include "agent/runtime/crew/environment.h"
 #include "agent/runtime/crew/exporter.h"
 #include "agent/runtime/crew/fragile_fork.h"
 #include "agent/runtime/crew/futex.h"
 #include "agent/runtime/crew/governor.h"
-#include "agent/runtime/crew/lock.h"
 #include "agent/runtime/crew/log_relay.h"
 #include "agent/runtime/pause.h"
 #include "agent/services.h"
@@ -215,11 +215,11 @@ void xa_crew_before_fork(void) {
    * the loader may want them. */
   xa_fork_gate_close();
   xa_governor_before_fork();
-  xa_pause_lock();
+  xa_pause_before_fork();
 }
 
 void xa_crew_after_fork_in_parent(void) {
-  xa_pause_unlock();
+  xa_pause_after_fork_in_parent();
   xa_governor_after_fork_in_parent();
   if (fork_condition) restart_both();
   pthread_mutex_unlock(&lock);
@@ -227,7 +227,7 @@ void xa_crew_after_fork_in_parent(void) {
 
 void xa_crew_after_fork_in_child(void) {
   atomic_store(&process, getpid());
-  xa_pause_unlock();
+  xa_pause_after_fork_in_child();
   xa_workers_after_fork_in_child();
   xa_log_relay_after_fork_in_child();
   xa_environment_after_fork_in_child();

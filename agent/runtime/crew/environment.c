@@ -6,8 +6,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "agent/lock.h"
 #include "agent/runtime/crew/futex.h"
-#include "agent/runtime/crew/lock.h"
 #include "agent/threads/lifecycle.h"
 #include "agent/threads/next.h"
 #include "base/memory.h"
@@ -17,6 +17,10 @@ XA_DECLARE_NEXT(getenv)
 static char **snapshot;
 static pthread_mutex_t changing = PTHREAD_MUTEX_INITIALIZER;
 static atomic_bool hold_is_wanted;
+
+/* The exporter holds the lock, and has kept a host thread waiting in vain: it wants the loader's
+ * lock, which a constructor holds. */
+static atomic_bool is_stuck;
 
 /* The text is copied too: servers overwrite it to change their title in ps. */
 bool xa_environment_snapshot(void) {
@@ -66,6 +70,7 @@ void xa_environment_hold(void) {
 }
 
 void xa_environment_release(void) {
+  atomic_store(&is_stuck, false);
   pthread_mutex_unlock(&changing);
 }
 
@@ -81,7 +86,9 @@ static bool begin_change(void) {
   int saved_errno = errno;
   if (atomic_load(&hold_is_wanted)) xa_futex_sleep(XA_MILLISECOND);
   errno = saved_errno;
-  return xa_lock_within(&changing, XA_SECOND);
+  if (xa_lock_within(&changing, atomic_load(&is_stuck) ? 0 : XA_SECOND)) return true;
+  atomic_store(&is_stuck, true);
+  return false;
 }
 
 #define WRAP_CHANGE(name, parameters, arguments) \

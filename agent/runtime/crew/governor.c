@@ -1,8 +1,8 @@
 #include "agent/runtime/crew/governor.h"
 
 #include "agent/features.h"
+#include "agent/lock.h"
 #include "agent/runtime/crew/last_thread.h"
-#include "agent/runtime/crew/lock.h"
 #include "agent/runtime/crew/log_relay.h"
 #include "agent/services.h"
 #include "base/clock.h"

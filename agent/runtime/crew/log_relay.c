@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "agent/runtime/crew/lock.h"
+#include "agent/lock.h"
 #include "agent/services.h"
 #include "agent/threads/lifecycle.h"
 #include "base/log.h"

@@ -43,6 +43,7 @@ static void after_fork_in_child(void) {
     xa_threads_after_fork_in_child();
     xa_crew_after_fork_in_child();
     XA_FEATURES_RUN(after_fork_in_child);
+    xa_threads_resume_in_child();
     xa_crew_start_in_child();
     errno = saved_errno;
   }

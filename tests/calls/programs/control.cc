@@ -89,6 +89,21 @@ void longjmp_then_afar() {
   from_afar(afterwards);
 }
 
+void calls_then_jumps() {
+  volatile char locals[64];
+  locals[0] = 0;
+  afterwards();
+  jumper();
+  (void)locals[0];
+}
+
+void longjmp_from_a_known_caller() {
+  for (volatile int i = 0; i < 10; i = i + 1) {
+    if (_setjmp(landing) == 0) calls_then_jumps();
+    from_afar(afterwards);
+  }
+}
+
 // The windows end while nothing has yet shown that the calls are over.
 void longjmp_then_sleep(void (*leave)()) {
   int64_t start = now_ns();
@@ -224,5 +239,6 @@ void backtraces() {
 }
 
 SCENES(SCENE(throws), SCENE(longjmps), SCENE(longjmp_then_deeper), SCENE(longjmp_then_afar),
-       SCENE(abandoning), SCENE(abandoning_one), SCENE(interrupted), SCENE(endless),
-       SCENE(tail_calls), SCENE(recursion), SCENE(cancel), SCENE(backtraces))
+       SCENE(longjmp_from_a_known_caller), SCENE(abandoning), SCENE(abandoning_one),
+       SCENE(interrupted), SCENE(endless), SCENE(tail_calls), SCENE(recursion), SCENE(cancel),
+       SCENE(backtraces))

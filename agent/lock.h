@@ -1,5 +1,6 @@
-/* A lock on the way to fork or exit is never waited for without end: its holder may be waiting for
- * the loader's lock, which the caller may hold, or be the code that a signal interrupted. */
+/* A host thread does not wait for a lock of ours without end. Its holder may be waiting for the
+ * loader's lock or one of the host's, which the caller holds, or be the code that a signal
+ * interrupted. */
 #pragma once
 
 #include <pthread.h>

@@ -1,0 +1,4 @@
+/* A plugin that hands its sleds to the agent as it loads. */
+int next_number(int number) {
+  return number + 1;
+}
