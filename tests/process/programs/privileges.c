@@ -10,6 +10,7 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <xray_agent.h>
@@ -140,7 +141,8 @@ static void outlast_a_full_disk(void) {
 }
 
 static void work_without_rights(void) {
-  CHECK(access("/proc/self", F_OK) != 0 && access("/", W_OK) != 0 && errno == EROFS);
+  struct statvfs root;
+  CHECK(access("/proc/self", F_OK) != 0 && statvfs("/", &root) == 0 && (root.f_flag & ST_RDONLY));
   check_no_capabilities(0);
   work(10);
 }
