@@ -10,7 +10,7 @@ from ..evidence import Profiles, number_after
 from ..process import HEAP_LIVE, Command, Figures, Process, Settings, start
 from ..report import Table, Targets
 from ..rounds import Plan, Series, by_figure
-from ..workloads import DUKTAPE, JSON, measure_shop, send_requests, shop_command
+from ..workloads import DUKTAPE, JSON, race_shops, send_requests, shop_command
 
 TIGHT_LIMIT_MIB = 2
 
@@ -135,6 +135,7 @@ def threshold(plan: Plan) -> list[Table]:
         tables.append(
             _sweep(workload.title, builds, [by_figure(its) for its in zip(*races)], [10**9]))
     builds = builds_of("shop")
-    results = plan.interleave({b.name: partial(measure_shop, b, 1, HEAP_LIVE) for b in builds}, 3)
-    return [*tables,
-            _sweep("service", builds, list(results.values()), ["--port", 0, "--load", 4000])]
+    races = [race_shops([(build, HEAP_LIVE) for build in builds], seconds)
+             for _ in range(plan.rounds(3))]
+    return [*tables, _sweep("service", builds, [by_figure(its) for its in zip(*races)],
+                            ["--port", 0, "--load", 4000])]
