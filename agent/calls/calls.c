@@ -152,26 +152,13 @@ const struct xa_feature xa_calls_feature = {
     .after_fork_in_child = after_fork_in_child,
 };
 
-/* If the lock cannot be had, the governor finds the module later, by its file. */
-static bool register_sleds(const void *begin, const void *end) {
-  xa_guard_enter();
-  bool is_locked = xa_sleds_lock_within(XA_SECOND);
-  if (is_locked) {
-    xa_sleds_register(begin, end);
-    xa_sleds_unlock();
-  }
-  xa_guard_leave();
-  return is_locked;
-}
-
 void xa_calls_register_sleds(const void *begin, const void *end) {
-  bool is_registered = register_sleds(begin, end);
+  xa_guard_enter();
+  bool is_registered = xa_sleds_register(begin, end);
+  xa_guard_leave();
   xa_runtime_start();
   xa_guard_enter();
-  if (is_on && is_registered && xa_sleds_lock_within(XA_SECOND)) {
-    xa_sleds_refresh(NULL);
-    xa_sleds_unlock();
-  }
+  if (is_on && is_registered) xa_sleds_refresh(NULL);
   xa_xray_apply_options();
   xa_guard_leave();
 }

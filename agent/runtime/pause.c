@@ -9,14 +9,23 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic unsigned reasons;
 static atomic_bool has_resumed;
-static bool features_are_paused;
+static atomic_bool features_are_paused;
 
-/* Context: the lock. */
+static bool have_features_heard(void) {
+  return atomic_load(&features_are_paused) == (atomic_load(&reasons) != 0);
+}
+
+/* Whoever holds the lock looks again after letting go, for the sake of a caller that gave up. */
 static void tell_features(void) {
-  bool is_paused = atomic_load(&reasons) != 0;
-  if (is_paused == features_are_paused) return;
-  features_are_paused = is_paused;
-  XA_FEATURES_RUN(set_paused, is_paused);
+  do {
+    if (!xa_lock_within(&lock, XA_SECOND)) return;
+    if (!have_features_heard()) {
+      bool is_paused = !atomic_load(&features_are_paused);
+      XA_FEATURES_RUN(set_paused, is_paused);
+      atomic_store(&features_are_paused, is_paused);
+    }
+    pthread_mutex_unlock(&lock);
+  } while (!have_features_heard());
 }
 
 void xa_pause_set(enum xa_pause_reason reason, bool applies) {
@@ -25,10 +34,7 @@ void xa_pause_set(enum xa_pause_reason reason, bool applies) {
   } else if (atomic_fetch_and(&reasons, ~(unsigned)reason) & reason) {
     atomic_store(&has_resumed, true);
   }
-  /* Failing that, the fork that holds the lock tells them. */
-  if (!xa_lock_within(&lock, XA_SECOND)) return;
   tell_features();
-  pthread_mutex_unlock(&lock);
 }
 
 bool xa_pause_take_history(void) {
@@ -41,8 +47,8 @@ void xa_pause_before_fork(void) {
 }
 
 void xa_pause_after_fork_in_parent(void) {
-  tell_features();
   pthread_mutex_unlock(&lock);
+  if (!have_features_heard()) tell_features();
 }
 
 void xa_pause_after_fork_in_child(void) {

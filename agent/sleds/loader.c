@@ -113,8 +113,8 @@ static bool awaits_examination(const struct xa_object *object) {
 }
 
 /* Called with the lock, which it drops while it reads. Two threads may examine one object at once;
- * the first to finish is believed. */
-static void examine(struct xa_object *object) {
+ * the first to finish is believed. False if it could not have the lock back. */
+static bool examine(struct xa_object *object) {
   const struct xa_module *module = object->module;
   uintptr_t map = module->start + object->map_offset;
   size_t map_size = object->map_size;
@@ -124,11 +124,11 @@ static void examine(struct xa_object *object) {
   bool has_map = map_size > 0 || !is_file ||
                  xa_module_find_section(module, XA_SLED_MAP_SECTION, &map, &map_size);
   bool has_rules = !is_file || xa_rules_read(&rules, module, globs);
-  xa_sleds_lock();
+  bool is_locked = xa_sleds_try_lock();
 
-  if (object->is_examined || (!has_map && ++object->failed_reads < MOST_READS)) {
+  if (!is_locked || object->is_examined || (!has_map && ++object->failed_reads < MOST_READS)) {
     xa_rules_free(&rules);
-    return;
+    return is_locked;
   }
   if (!has_map) {
     xa_log(XA_LOG_INFO, "%s cannot be read, so any sleds in it are unknown", module->path);
@@ -143,20 +143,21 @@ static void examine(struct xa_object *object) {
   object->rules = rules;
   object->is_examined = true;
   known_changes = 0;
+  return true;
 }
 
 static void examine_objects(void *unused) {
   (void)unused;
-  xa_sleds_lock();
+  if (!xa_sleds_try_lock()) return;
   for (struct xa_object *object = xa_catalog_newest(); object; object = object->next) {
-    if (awaits_examination(object)) examine(object);
+    if (awaits_examination(object) && !examine(object)) return;
   }
   xa_sleds_unlock();
 }
 
 void xa_sleds_refresh(xa_file_worker *with_files) {
   xa_loader_lock_find();
-  xa_sleds_lock();
+  if (!xa_sleds_try_lock()) return;
   xa_sleds_commit();
   const struct xa_object *waiting = xa_catalog_newest();
   while (waiting && !awaits_examination(waiting)) waiting = waiting->next;
@@ -171,15 +172,15 @@ void xa_sleds_refresh(xa_file_worker *with_files) {
   } else if (!with_files(examine_objects, NULL)) {
     return;
   }
-  xa_sleds_lock();
+  if (!xa_sleds_try_lock()) return;
   xa_sleds_commit();
   xa_sleds_unlock();
 }
 
-void xa_sleds_register(const void *map, const void *map_end) {
+bool xa_sleds_register(const void *map, const void *map_end) {
   const struct xa_module *module = map == map_end ? NULL : xa_module_at((uintptr_t)map);
-  if (!module) return;
-  xa_sleds_lock();
+  if (!module) return true;
+  if (!xa_sleds_try_lock()) return false;
   /* If the file was loaded before, that frees its object. */
   if (xa_catalog_newest() && !xa_catalog_find(module)) xa_sleds_commit();
   struct xa_object *object = xa_catalog_admit(module);
@@ -189,6 +190,7 @@ void xa_sleds_register(const void *map, const void *map_end) {
     known_changes = 0;
   }
   xa_sleds_unlock();
+  return true;
 }
 
 void xa_sleds_configure(const struct xa_settings *settings) {

@@ -18,14 +18,15 @@ void xa_sleds_configure(const struct xa_settings *settings);
 /* Puts every function in its first state, or all of them off, as they are to begin with. */
 void xa_sleds_set_profiling(bool is_on);
 
-/* Tells where a module's map is, so that its file need not be read. */
-void xa_sleds_register(const void *map, const void *map_end);
+/* Tells where a module's map is, so that its file need not be read. False as for
+ * xa_sleds_try_lock(): a later xa_sleds_refresh() then finds the module by its file. */
+bool xa_sleds_register(const void *map, const void *map_end);
 
 /* Runs `work` where files may be opened; false if it could not. */
 typedef bool xa_file_worker(void (*work)(void *), void *argument);
 
 /* Catches up with the modules that have come and gone; cheap if none has. With NULL, files are
- * opened on the calling thread. */
+ * opened on the calling thread. If it cannot have the lock, it leaves the rest to the next call. */
 void xa_sleds_refresh(xa_file_worker *with_files);
 
 /* Context, for these four: any. No lock. */

@@ -12,8 +12,8 @@ void xa_sleds_lock(void) {
   if (lock_depth++ == 0) pthread_mutex_lock(&lock);
 }
 
-bool xa_sleds_lock_within(int64_t patience_ns) {
-  if (lock_depth++ > 0 || xa_lock_within(&lock, patience_ns)) return true;
+bool xa_sleds_try_lock(void) {
+  if (lock_depth++ > 0 || xa_lock_within(&lock, XA_SECOND)) return true;
   lock_depth--;
   return false;
 }

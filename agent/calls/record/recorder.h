@@ -76,7 +76,7 @@ struct xa_recorder {
    * `has_ended` is false. The thread takes it once, as it ends. */
   pthread_mutex_t lifeline;
   _Atomic bool has_ended;
-  xa_counter *inline_counters; /* Or `inline_copy`, where they may vanish unannounced. */
+  xa_counter *inline_counters;
   struct xa_thread *thread;
 
   /* The reader's. */
@@ -86,7 +86,6 @@ struct xa_recorder {
   uint64_t borrowed_latency; /* It was reported while it was still deferred. */
   uintptr_t inline_taken[XA_INLINE_SLOTS];
 
-  xa_counter inline_copy[XA_INLINE_SLOTS];
   _Atomic(xa_counter *) counter_pages[XA_COUNTER_PAGES];
   struct xa_tree trees[2];
   struct xa_call shallow_calls[XA_SHALLOW_CALLS];
@@ -121,15 +120,10 @@ static inline void xa_recorder_release(struct xa_recorder *self) {
 /* Adds one call of a function that is not being timed. `self` is claimed, or NULL. */
 void xa_recorder_count(struct xa_recorder *self, uint32_t function);
 
-/* A thread that was met late may be past its destructors, and so never sign off. */
+/* A thread that was met late may be past its destructors, and so never sign off. Nothing of its
+ * own memory may be read. */
 static inline bool xa_recorder_may_vanish(const struct xa_recorder *self) {
   return self->ordinary_flags & XA_CALL_ON_GUESSED_STACK;
-}
-
-static inline void xa_recorder_copy_inline_counters(struct xa_recorder *self) {
-  for (size_t i = 0; i < XA_INLINE_SLOTS; i++) {
-    XA_POKE(self->inline_copy[i], XA_PEEK(xa_inline_counters[i]));
-  }
 }
 
 static inline bool xa_is_on_signal_stack(const struct xa_recorder *self, uintptr_t sp) {

@@ -21,6 +21,7 @@ static struct xa_recorder *new_recorder(void) {
   struct xa_recorder *self = xa_map(sizeof *self);
   if (!self) return NULL;
   self->lifeline = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  self->inline_counters = xa_inline_counters;
   self->thread = xa_thread_hold();
   self->random = (uint32_t)xa_hash_mix((uintptr_t)self, xa_ticks()) | 1;
   self->ordinary_flags = xa_ticks_are_native ? 0 : XA_CALL_CAREFUL;
@@ -30,7 +31,6 @@ static struct xa_recorder *new_recorder(void) {
 }
 
 static void install(struct xa_recorder *self) {
-  self->inline_counters = xa_recorder_may_vanish(self) ? self->inline_copy : xa_inline_counters;
   self->next = XA_PEEK(first);
   /* Release: the reader must find the recorder ready. */
   while (!atomic_compare_exchange_weak_explicit(&first, &self->next, self, memory_order_release,
@@ -76,8 +76,10 @@ void xa_roster_sign_off(void) {
   if (!self) return;
   pthread_mutex_lock(&self->lifeline);
   xa_shadow_end(self);
-  xa_recorder_copy_inline_counters(self);
-  self->inline_counters = self->inline_copy;
+  /* The reader takes the counters of an ended thread to be 0, and still finds the differences. */
+  for (size_t i = 0; i < XA_INLINE_SLOTS; i++) {
+    self->inline_taken[i] -= XA_PEEK(xa_inline_counters[i]);
+  }
   XA_POKE(self->has_ended, true);
   pthread_mutex_unlock(&self->lifeline);
   if (XA_ADD(ended_count, 1) % ENDED_TO_WAKE == ENDED_TO_WAKE - 1) xa_runtime_wake_governor();
@@ -98,7 +100,7 @@ void xa_roster_after_fork_in_child(void) {
   for (size_t i = 0; i < XA_INLINE_SLOTS; i++) XA_POKE(xa_inline_counters[i], 0);
 
   struct xa_recorder *self = old ? new_recorder() : NULL;
-  XA_POKE(has_met_stranger, !self);
+  XA_POKE(has_met_stranger, !self || xa_recorder_may_vanish(old));
   if (self) {
     xa_bounds_copy(self, old);
     xa_shadow_begin(self);

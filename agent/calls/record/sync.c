@@ -51,7 +51,6 @@ void xa_shadow_sync(struct xa_recorder *self, uintptr_t sp) {
   /* Acquire: pairs with xa_epoch_advance(). */
   uint32_t epoch = atomic_load_explicit(&xa_epoch, memory_order_acquire);
   xa_stack_finish_growing(self);
-  if (xa_recorder_may_vanish(self)) xa_recorder_copy_inline_counters(self);
   /* GCC's exit hook may be a tail call, from higher on the stack than the call that it ends. */
   if (!(xa_stack_top(self)->flags & XA_CALL_BY_GCC_HOOK)) xa_stack_drop_calls_over(self, sp);
   self->needs_replanting |= weed(self, sp);

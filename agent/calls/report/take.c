@@ -22,7 +22,8 @@ static void take_inline_counters(const struct xa_posting *posting, struct xa_rec
   uintptr_t news[XA_INLINE_SLOTS];
   pthread_mutex_lock(&recorder->lifeline);
   for (size_t i = 0; i < XA_INLINE_SLOTS; i++) {
-    news[i] = take(XA_PEEK(recorder->inline_counters[i]), &recorder->inline_taken[i]);
+    uintptr_t count = XA_PEEK(recorder->has_ended) ? 0 : XA_PEEK(recorder->inline_counters[i]);
+    news[i] = take(count, &recorder->inline_taken[i]);
   }
   pthread_mutex_unlock(&recorder->lifeline);
   for (size_t i = 0; i < XA_INLINE_SLOTS; i++) {
@@ -45,7 +46,8 @@ static void take_counter_pages(const struct xa_posting *posting, struct xa_recor
 
 void xa_take_counters(const struct xa_posting *posting, struct xa_recorder *recorder,
                       const uint32_t slot_owners[XA_INLINE_SLOTS]) {
-  take_inline_counters(posting, recorder, slot_owners);
+  /* Such a thread ends inline counting, and marks what was so counted as an estimate. */
+  if (!xa_recorder_may_vanish(recorder)) take_inline_counters(posting, recorder, slot_owners);
   take_counter_pages(posting, recorder);
 }
 
