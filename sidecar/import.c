@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -31,17 +32,22 @@ static bool read_file(const char *path, struct xa_buffer *content, int64_t *writ
           xa_fail(fault, XA_TOO_LARGE, "it has more than %d MiB", XA_LARGEST_BODY >> 20));
 }
 
-bool xa_import_file(struct xa_store *store, const char *path, struct xa_fault *fault) {
+static bool import(struct xa_store *store, const char *path, const char *host,
+                   struct xa_fault *fault) {
   struct xa_buffer content = {0};
   struct xa_intake intake = {0};
   int64_t written_ns = 0;
   bool repeated;
   bool ok = read_file(path, &content, &written_ns, fault) &&
-            xa_intake_file(&intake, &content, written_ns, fault) &&
+            xa_intake_file(&intake, &content, written_ns, host, fault) &&
             xa_store_add(store, &intake.upload, &repeated, fault);
   xa_intake_free(&intake);
   xa_buffer_free(&content);
   return ok;
+}
+
+bool xa_import_file(struct xa_store *store, const char *path, struct xa_fault *fault) {
+  return import(store, path, NULL, fault);
 }
 
 bool xa_inbox_check(const char *folder, struct xa_fault *fault) {
@@ -61,7 +67,8 @@ static int is_finished_profile(const struct dirent *entry) {
 /* False if the store cannot take anything now. */
 static bool take(struct xa_services *services, const char *path) {
   struct xa_fault fault;
-  if (xa_import_file(services->store, path, &fault)) {
+  struct utsname system; /* The writer shares this machine, or this pod. */
+  if (import(services->store, path, uname(&system) == 0 ? system.nodename : NULL, &fault)) {
     atomic_fetch_add(&services->accepted, 1);
     if (unlink(path) != 0) XA_WARN_ONCE("cannot remove %s: %s", path, strerror(errno));
     return true;

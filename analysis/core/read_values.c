@@ -3,21 +3,11 @@
 
 #include "analysis/core/reading.h"
 #include "base/memory.h"
+#include "exporter/profile/measures.h"
 #include "exporter/profile/names.h"
 
-static bool starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_snapshot(const struct xa_profile *profile, const char *type) {
-  /* Go counts these from the start of the process, unless asked for a duration's worth. */
-  static const char *const cumulative[] = {"alloc_objects", "alloc_space", "contentions", "delay",
-                                           "threadcreate"};
-  for (size_t i = 0; i < XA_LENGTH(cumulative); i++) {
-    if (strcmp(type, cumulative[i]) == 0) return profile->duration_ns == 0;
-  }
-  return starts_with(type, "heap-live-") || starts_with(type, "inuse") ||
-         starts_with(type, "goroutine");
+  return xa_type_is_state(type) || (profile->duration_ns == 0 && xa_type_may_be_cumulative(type));
 }
 
 static struct xa_type_row *find_type(struct xa_reading *reading, size_t index) {

@@ -12,6 +12,14 @@ static bool from_seconds(int64_t seconds, int64_t *unix_ns) {
   return seconds > 0 && !__builtin_mul_overflow(seconds, XA_SECOND, unix_ns);
 }
 
+/* mktime() would take the 31st of February for a day in March. */
+static bool is_real_day(const struct tm *fields) {
+  struct tm day = {
+      .tm_year = fields->tm_year, .tm_mon = fields->tm_mon, .tm_mday = fields->tm_mday};
+  timegm(&day);
+  return day.tm_mday == fields->tm_mday;
+}
+
 static bool parse_date(const char *text, int64_t *unix_ns) {
   static const char *const formats[] = {"%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M",
                                         "%Y-%m-%d %H:%M", "%Y-%m-%d"};
@@ -19,6 +27,7 @@ static bool parse_date(const char *text, int64_t *unix_ns) {
     struct tm fields = {.tm_isdst = -1};
     const char *rest = strptime(text, formats[i], &fields);
     if (!rest) continue;
+    if (!is_real_day(&fields)) return false;
     if (!*rest) return from_seconds(mktime(&fields), unix_ns);
     rest = strptime(rest, "%z", &fields);
     long offset = fields.tm_gmtoff;

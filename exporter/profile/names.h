@@ -30,6 +30,7 @@
 #define XA_KEY_SERVICE "service"
 #define XA_KEY_ENV "env"
 #define XA_KEY_VERSION "version"
+#define XA_KEY_TAGS "tags"
 #define XA_KEY_RUNTIME_ID "runtime_id"
 #define XA_KEY_PROCESS_ID "process_id"
 #define XA_KEY_PROFILE_SEQ "profile_seq"

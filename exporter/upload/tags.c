@@ -48,30 +48,54 @@ static const char **as_list(const struct tags *tags) {
   return list;
 }
 
-const char **xa_upload_tags(const struct xa_settings *settings, const struct xa_profile *profile) {
-  struct tags tags = {0};
-  add(&tags, "service:", settings->service);
-  add(&tags, "env:", settings->env);
-  add(&tags, "version:", settings->version);
-  add(&tags, "language:", "native");
-  add(&tags, "runtime-id:", xa_profile_find_comment(profile, XA_KEY_RUNTIME_ID));
-  add(&tags, "process_id:", xa_profile_find_comment(profile, XA_KEY_PROCESS_ID));
-  add(&tags, "profile_seq:", xa_profile_find_comment(profile, XA_KEY_PROFILE_SEQ));
-  add(&tags, "profiler_version:", XA_VERSION);
-  add(&tags, "git.commit.sha:", settings->git_commit_sha);
-  add_repository(&tags, settings->git_repository_url);
+static void add_identity(struct tags *tags, const struct xa_settings *settings,
+                         const struct xa_profile *profile) {
+  add(tags, "service:", settings->service);
+  add(tags, "env:", settings->env);
+  add(tags, "version:", settings->version);
+  add(tags, "language:", "native");
+  add(tags, "runtime-id:", xa_profile_find_comment(profile, XA_KEY_RUNTIME_ID));
+  add(tags, "process_id:", xa_profile_find_comment(profile, XA_KEY_PROCESS_ID));
+  add(tags, "profile_seq:", xa_profile_find_comment(profile, XA_KEY_PROFILE_SEQ));
+  add(tags, "profiler_version:", XA_VERSION);
+}
 
-  /* DD_TAGS cannot replace those, but it can name the host. */
-  size_t own_count = tags.count;
+static void add_the_users(struct tags *tags, const struct xa_settings *settings, const char *host) {
+  add(tags, "git.commit.sha:", settings->git_commit_sha);
+  add_repository(tags, settings->git_repository_url);
+
+  /* DD_TAGS cannot replace those so far, but it can name the host. */
+  size_t own_count = tags->count;
   bool names_host = false;
   for (char **tag = settings->tags; *tag; tag++) names_host |= same_key(*tag, "host");
-  struct utsname system;
-  if (!names_host && uname(&system) == 0) add(&tags, "host:", system.nodename);
+  if (!names_host) add(tags, "host:", host);
   for (char **tag = settings->tags; *tag; tag++) {
-    if (!has_key(&tags, own_count, *tag)) add(&tags, "", *tag);
+    if (!has_key(tags, own_count, *tag)) add(tags, "", *tag);
   }
+}
 
+const char **xa_upload_tags(const struct xa_settings *settings, const struct xa_profile *profile) {
+  struct tags tags = {0};
+  struct utsname system;
+  add_identity(&tags, settings, profile);
+  add_the_users(&tags, settings, uname(&system) == 0 ? system.nodename : NULL);
   const char **list = tags.text.failed ? NULL : as_list(&tags);
   xa_buffer_free(&tags.text);
   return list;
+}
+
+void xa_comment_on_tags(const struct xa_settings *settings, struct xa_profile *profile) {
+  if (!*settings->tags && !settings->git_commit_sha && !settings->git_repository_url) return;
+  struct tags tags = {0};
+  add_identity(&tags, settings, profile);
+  size_t first = tags.text.size;
+  add_the_users(&tags, settings, NULL);
+  if (!tags.text.failed && tags.text.size > first) {
+    for (char *at = tags.text.data + first; at < tags.text.data + tags.text.size - 1; at++) {
+      if (*at == ',') *at = '_';
+      if (*at == '\0') *at = ',';
+    }
+    xa_profile_add_comment(profile, XA_KEY_TAGS "=%s", tags.text.data + first);
+  }
+  xa_buffer_free(&tags.text);
 }

@@ -14,8 +14,9 @@
 
 #define FIRST_BACKOFF (500 * XA_MILLISECOND)
 #define LONGEST_BACKOFF (60 * XA_SECOND)
-#define LONGEST_RETRY_AFTER (600 * XA_SECOND)
 #define PAUSE_WHILE_STOPPING (100 * XA_MILLISECOND)
+
+enum { MOST_HOPELESS_TRIES = 3 };
 
 struct xa_forwarder {
   struct xa_target target;
@@ -34,6 +35,7 @@ struct xa_forwarder {
   int64_t backoff_ns;
   int64_t retry_after_ns; /* What the destination asked for. */
   int last_refusal;
+  int hopeless_tries; /* Of the upload at the head. */
 };
 
 static bool is_out_of_time(void *context) {
@@ -51,7 +53,7 @@ static void back_off(struct xa_forwarder *forwarder) {
   forwarder->backoff_ns = ceiling;
   /* The jitter keeps a fleet's sidecars from coming back all at once. */
   int64_t wait = ceiling / 2 + ceiling / 2000 * arc4random_uniform(1000);
-  wait = XA_MAX(wait, XA_MIN(forwarder->retry_after_ns, LONGEST_RETRY_AFTER));
+  wait = XA_MAX(wait, forwarder->retry_after_ns);
   forwarder->retry_after_ns = 0;
   if (!xa_store_sleep(forwarder->store, xa_monotonic_ns() + wait)) pause_while_stopping();
 }
@@ -102,6 +104,16 @@ static bool deliver(struct xa_forwarder *forwarder, struct xa_queued *head,
   return true;
 }
 
+/* Memory ran out, again and again, although the rest of the server had left it half. */
+static bool will_never_fit(struct xa_forwarder *forwarder, const struct xa_queued *head) {
+  size_t own = 0;
+  for (size_t i = 0; i < head->upload.attachment_count; i++)
+    own += head->upload.attachments[i].size;
+  bool had_room = xa_memory_used() < own + xa_memory_limit() / 2;
+  forwarder->hopeless_tries = had_room ? forwarder->hopeless_tries + 1 : 0;
+  return forwarder->hopeless_tries >= MOST_HOPELESS_TRIES;
+}
+
 static bool forward(struct xa_forwarder *forwarder, struct xa_queued *head) {
   struct xa_fault fault;
   if (!xa_target_read_secrets(&forwarder->target, &fault)) {
@@ -109,20 +121,20 @@ static bool forward(struct xa_forwarder *forwarder, struct xa_queued *head) {
     return false;
   }
   struct xa_shipment shipment = {0};
-  bool done = true;
-  if (xa_shipment_pack(&shipment, head, forwarder->target.destination.backend, forwarder->tags,
-                       &fault)) {
-    done = deliver(forwarder, head, &shipment);
-  } else if (fault.status == XA_UNAVAILABLE) {
-    note_failure(forwarder, fault.text);
-    done = false;
-  } else {
-    xa_log(XA_LOG_WARN, "cannot convert an upload for %s: %s", forwarder->target.name.data,
-           fault.text);
-    xa_queue_settle(forwarder->queue, head, XA_FATE_REFUSED);
-  }
+  bool is_packed = xa_shipment_pack(&shipment, head, forwarder->target.destination.backend,
+                                    forwarder->tags, &fault);
+  bool is_delivered = is_packed && deliver(forwarder, head, &shipment);
   xa_shipment_free(&shipment);
-  return done;
+  if (!is_packed && fault.status == XA_UNAVAILABLE && !will_never_fit(forwarder, head)) {
+    note_failure(forwarder, fault.text);
+    return false;
+  }
+  forwarder->hopeless_tries = 0;
+  if (is_packed) return is_delivered;
+  xa_log(XA_LOG_WARN, "cannot convert an upload for %s: %s", forwarder->target.name.data,
+         fault.text);
+  xa_queue_settle(forwarder->queue, head, XA_FATE_REFUSED);
+  return true;
 }
 
 static void *run(void *context) {

@@ -113,11 +113,15 @@ bool xa_intake_form(struct xa_intake *intake, const char *content_type, const ch
   return check_attachments(intake, fault);
 }
 
-static void write_tags(const struct xa_profile *profile, struct xa_buffer *tags) {
+static void write_tags(const struct xa_profile *profile, const char *host, struct xa_buffer *tags) {
   static const char *const rows[][2] = {
-      {XA_KEY_SERVICE, "service"},       {XA_KEY_ENV, "env"},
-      {XA_KEY_VERSION, "version"},       {XA_KEY_RUNTIME_ID, "runtime-id"},
-      {XA_KEY_PROCESS_ID, "process_id"}, {XA_KEY_PROFILE_SEQ, "profile_seq"},
+      {XA_KEY_SERVICE, "service"},
+      {XA_KEY_ENV, "env"},
+      {XA_KEY_VERSION, "version"},
+      {XA_KEY_RUNTIME_ID, "runtime-id"},
+      {XA_KEY_PROCESS_ID, "process_id"},
+      {XA_KEY_PROFILE_SEQ, "profile_seq"},
+      {XA_KEY_AGENT_VERSION, "profiler_version"},
   };
   xa_buffer_printf(tags, "language:native");
   for (size_t i = 0; i < XA_LENGTH(rows); i++) {
@@ -126,10 +130,14 @@ static void write_tags(const struct xa_profile *profile, struct xa_buffer *tags)
     xa_buffer_printf(tags, ",%s:", rows[i][1]);
     for (; *value; value++) xa_buffer_append(tags, *value == ',' ? "_" : value, 1);
   }
+  const char *own = xa_profile_find_comment(profile, XA_KEY_TAGS);
+  if (own) xa_buffer_printf(tags, ",%s", own);
+  if (host && !tags->failed && !strstr(tags->data, ",host:"))
+    xa_buffer_printf(tags, ",host:%s", host);
 }
 
 static bool make_up_event(struct xa_intake *intake, const struct xa_profile *profile,
-                          int64_t written_ns, struct xa_fault *fault) {
+                          int64_t written_ns, const char *host, struct xa_fault *fault) {
   int64_t duration = XA_MAX(profile->duration_ns, 0);
   int64_t start = profile->time_ns > 0 ? profile->time_ns : XA_MAX(written_ns - duration, 0);
   if (duration >= XA_LATEST_TIME - start) {
@@ -140,7 +148,7 @@ static bool make_up_event(struct xa_intake *intake, const struct xa_profile *pro
   xa_format_utc(start, from);
   xa_format_utc(start + duration, to);
   struct xa_buffer tags = {0};
-  write_tags(profile, &tags);
+  write_tags(profile, host, &tags);
   json_t *json = json_pack("{ss ss ss ss s[s] ss}", "version", "4", "family", "native", "start",
                            from, "end", to, "attachments", FILE_ATTACHMENT, "tags_profiler",
                            tags.failed ? NULL : tags.data);
@@ -153,12 +161,12 @@ static bool make_up_event(struct xa_intake *intake, const struct xa_profile *pro
 }
 
 bool xa_intake_file(struct xa_intake *intake, const struct xa_buffer *content, int64_t written_ns,
-                    struct xa_fault *fault) {
+                    const char *host, struct xa_fault *fault) {
   intake->upload.attachments[intake->upload.attachment_count++] = (struct xa_attachment){
       .name = FILE_ATTACHMENT, .content = content->data, .size = content->size};
   struct xa_profile *profile = xa_unpack_profile(content->data, content->size, fault);
   bool ok = profile && summarize_last(intake, profile, fault) &&
-            make_up_event(intake, profile, written_ns, fault);
+            make_up_event(intake, profile, written_ns, host, fault);
   xa_profile_free(profile);
   return ok;
 }

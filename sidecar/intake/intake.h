@@ -21,8 +21,8 @@ bool xa_intake_form(struct xa_intake *intake, const char *content_type, const ch
                     size_t size, struct xa_fault *fault);
 
 /* A bare profile, whose comments and times stand in for an event. `written_ns` is its end if it
- * has no time of its own. */
+ * has no time of its own, and `host`, which may be NULL, its host if its tags name none. */
 bool xa_intake_file(struct xa_intake *intake, const struct xa_buffer *content, int64_t written_ns,
-                    struct xa_fault *fault);
+                    const char *host, struct xa_fault *fault);
 
 void xa_intake_free(struct xa_intake *intake);

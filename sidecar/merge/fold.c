@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "exporter/profile/copy.h"
+#include "exporter/profile/measures.h"
 #include "exporter/profile/names.h"
 
 enum { MOST_NAMES = 3 };
@@ -27,9 +28,7 @@ static const char *name_for(const char *type, size_t index) {
 }
 
 enum xa_measure xa_measure_of(const char *type) {
-  bool is_state = strncmp(type, "heap-live-", 10) == 0 || strncmp(type, "inuse", 5) == 0 ||
-                  strncmp(type, "goroutine", 9) == 0;
-  return is_state ? XA_MEASURE_STATE : XA_MEASURE_EVENTS;
+  return xa_type_is_state(type) ? XA_MEASURE_STATE : XA_MEASURE_EVENTS;
 }
 
 bool xa_offers(const struct xa_summary *summary, const char *type) {

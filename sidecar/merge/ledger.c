@@ -46,6 +46,13 @@ static bool catch_up(struct xa_account *account, struct xa_store *store,
   return ok;
 }
 
+static bool has_running_totals(const struct xa_windows *windows) {
+  for (size_t i = 0; i < windows->count; i++) {
+    if (windows->items[i].series) return true;
+  }
+  return false;
+}
+
 bool xa_ledger_add_allocations(struct xa_ledger *ledger, struct xa_store *store,
                                const struct xa_windows *current, size_t limit,
                                struct xa_profile *to, struct xa_fault *fault) {
@@ -60,6 +67,7 @@ bool xa_ledger_add_allocations(struct xa_ledger *ledger, struct xa_store *store,
     account->last_used_ns = xa_monotonic_ns();
     xa_coverage_describe(&account->coverage, to);
     ok = xa_fold(to, account->totals, XA_MEASURE_EVENTS, 1) || xa_fail_for_memory(fault);
+    if (has_running_totals(current)) clear(account); /* The next will replace it, not add to it. */
   } else if (account) {
     clear(account); /* It may hold half a window. */
   } else {

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
+#include "exporter/profile/measures.h"
 #include "exporter/profile/names.h"
 
 /* How late an upload may be, beyond half a period, before its process is taken for dead. */
@@ -44,13 +46,32 @@ static bool has_losses(const struct xa_summary *summary) {
   return false;
 }
 
-static struct xa_window_ref window_of(const struct xa_entry *entry) {
-  return (struct xa_window_ref){entry->id, entry->process, entry->start_ns, entry->end_ns,
-                                has_losses(&entry->summary)};
+static uint64_t series_of(const struct xa_entry *entry) {
+  const char *type = entry->summary.total_count > 0 ? entry->summary.totals[0].type : "";
+  if (entry->end_ns != entry->start_ns || !xa_type_may_be_cumulative(type)) return 0;
+  return xa_hash_bytes((uint64_t)entry->process, type, strlen(type)) | 1;
 }
 
-static bool keep_if_wanted(void *search, const struct xa_entry *entry) {
-  return !is_wanted(search, entry) || keep(search, window_of(entry));
+static struct xa_window_ref window_of(const struct xa_entry *entry) {
+  return (struct xa_window_ref){
+      entry->id,       entry->process, entry->start_ns, entry->end_ns, has_losses(&entry->summary),
+      series_of(entry)};
+}
+
+static void drop_series(struct xa_windows *windows, uint64_t series) {
+  size_t kept = 0;
+  for (size_t i = 0; i < windows->count; i++) {
+    if (windows->items[i].series != series) windows->items[kept++] = windows->items[i];
+  }
+  windows->count = kept;
+}
+
+static bool keep_if_wanted(void *context, const struct xa_entry *entry) {
+  struct search *search = context;
+  if (!is_wanted(search, entry)) return true;
+  struct xa_window_ref window = window_of(entry);
+  if (window.series) drop_series(search->windows, window.series);
+  return keep(search, window);
 }
 
 static void keep_newest(struct xa_windows *windows, size_t limit) {
@@ -81,10 +102,15 @@ static bool note_last(void *context, const struct xa_entry *entry) {
   return true;
 }
 
+/* One sender's fast clock must not make all the others look overdue. */
+static int64_t present(const struct search *search) {
+  return XA_MIN(search->newest.end_ns, xa_unix_ns());
+}
+
 static bool keep_if_running(void *context, const struct xa_sender *sender) {
   struct search *search = context;
   /* No window is longer than all of a process's together, so most are ruled out unread. */
-  if ((search->newest.end_ns - sender->end_ns - GRACE) / 2 > sender->end_ns - sender->start_ns) {
+  if ((present(search) - sender->end_ns - GRACE) / 2 > sender->end_ns - sender->start_ns) {
     return true;
   }
   struct xa_selection selection = search->selection;
@@ -96,7 +122,7 @@ static bool keep_if_running(void *context, const struct xa_sender *sender) {
 
   if (!search->newest.id) search->newest = search->last;
   int64_t period = search->last.end_ns - search->last.start_ns;
-  bool is_overdue = search->newest.end_ns - search->last.end_ns - GRACE - period > period / 2;
+  bool is_overdue = present(search) - search->last.end_ns - GRACE - period > period / 2;
   return search->is_exiting || is_overdue || keep(search, search->last);
 }
 

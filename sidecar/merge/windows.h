@@ -9,6 +9,7 @@ struct xa_windows {
   struct xa_window_ref {
     int64_t id, process, start_ns, end_ns;
     bool has_losses;
+    uint64_t series; /* Not 0 if it counts from its process's start. A later one of it says more. */
   } *items;
   size_t count, capacity;
   size_t left_out; /* Older ones, by the selection's limit. */

@@ -130,6 +130,7 @@ Test(reports, mistakes_have_status_2_and_missing_data_status_1) {
   expect_failure(cli("top", "--sort", "size", folder), 2, "--sort takes");
   expect_failure(cli("top", "--label", "endpoint", folder), 2, "KEY=VALUE");
   expect_failure(cli("top", "--since", "yesterday", folder), 2, "--since takes");
+  expect_failure(cli("top", "--since", "2026-02-31", folder), 2, "--since takes");
   expect_failure(cli("top", "--type", "cpu", folder), 1, "they have calls, wall-time");
   expect_failure(cli("top", xt_temp_dir()), 1, "found no profiles");
 }

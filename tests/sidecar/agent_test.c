@@ -31,3 +31,28 @@ Test(agent, what_it_measured_reaches_the_back_end_whole) {
   xt_expect_sum(heap, xt_sum(written, "heap-live-size"), "inuse_space");
   xt_stop_sidecar(backend);
 }
+
+static struct xt_run *run_shop(const char *const *env) {
+  return xt_run("examples/service/shop", .env = env,
+                .args = XT_LIST("--port", "0", "--load", "200", "--seconds", "1"));
+}
+
+Test(agent, its_files_keep_their_tags_and_are_not_stored_beside_its_uploads) {
+  struct xt_collector *collector = xt_collector(XT_TCP);
+  struct xt_sidecar *first = xt_serve(0);
+  struct xt_run *shop =
+      run_shop(XT_LIST(xt_format("PROFILING_URL=%s", first->url), "DD_TAGS=team:x,service:no"));
+  xt_stop_sidecar(first);
+  size_t windows = xt_profiles(shop)->count;
+
+  struct xt_sidecar *again =
+      xt_serve(.data = first->data, .args = XT_LIST("--inbox", shop->output_dir));
+  xt_wait_until(xt_metric(again, "uploads_accepted_total") == (int64_t)windows);
+  cr_expect_eq(xt_stored(again, ""), windows);
+  xt_stop_sidecar(again);
+
+  shop = run_shop(XT_LIST("DD_TAGS=team:x,service:no,host:h1"));
+  xt_stop_sidecar(xt_serve(.args = XT_LIST("--inbox", shop->output_dir,
+                                           xt_format("--forward=xray=%s", collector->url))));
+  xt_expect_contains(xt_part(xt_request(collector, 0), "event")->data, ",team:x,host:h1\"");
+}

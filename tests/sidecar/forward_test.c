@@ -217,3 +217,18 @@ Test(forward, sigterm_drains_the_queue_without_waiting_out_the_backoff) {
   xt_stop_sidecar(server);
   cr_expect_str_eq(sequence_at(collector), "0 0 1 2 3 4");
 }
+
+Test(forward, an_upload_that_can_never_fit_in_memory_does_not_block_the_queue) {
+  struct xt_collector *collector = xt_collector(XT_TCP);
+  struct xt_sidecar *server =
+      xt_serve(.args = XT_LIST(to("xray", collector), "--max-memory=16MiB"));
+  struct xt_bytes large = {xt_alloc(9000000), 9000000};
+  xt_accepted(xt_post(server, XT_FORM_TYPE,
+                      xt_form(XT_PARTS({"event", xt_event(0)}, {"profile.pprof", xt_pprof(0)},
+                                       {"trace.bin", large}))));
+  xt_upload_ok(server, .window = 1);
+  xt_wait_until(xt_metric(server, "forward_sent_total") == 1);
+  cr_expect_eq(xt_metric(server, "forward_refused_total"), 1);
+  cr_expect_str_eq(sequence_at(collector), "1");
+  xt_stop_sidecar(server);
+}

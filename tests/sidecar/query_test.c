@@ -120,6 +120,26 @@ Test(debug_pprof, the_heap_is_that_of_running_processes_only) {
   xt_stop_sidecar(server);
 }
 
+Test(debug_pprof, a_fast_clock_hides_no_other_process) {
+  struct xt_sidecar *server = xt_serve(0);
+  int now = (int)((xa_unix_ns() / XA_SECOND - XT_EPOCH) / 60);
+  xt_upload_ok(server, .process = "right", .window = now, .value = 1);
+  xt_upload_ok(server, .process = "fast", .window = now + 60, .value = 10);
+  xt_expect_sum(xt_get_profile(server, "/debug/pprof/heap"), 11, "inuse_space");
+  xt_stop_sidecar(server);
+}
+
+Test(debug_pprof, gos_totals_since_the_start_are_not_added_up) {
+  struct xt_sidecar *server = xt_serve(0);
+  for (int i = 1; i <= 3; i++) {
+    xt_upload_ok(server, .window = i, .value = 100 * i, .is_instant = true,
+                 .types = XT_LIST("alloc_objects", "alloc_space"));
+    xt_expect_sum(xt_get_profile(server, "/debug/pprof/allocs"), 100 * i, "alloc_space");
+    xt_expect_sum(xt_get_profile(server, "/api/merged"), 100 * i, "alloc_space");
+  }
+  xt_stop_sidecar(server);
+}
+
 Test(debug_pprof, time_profiles_take_the_newest_window_or_a_range) {
   struct xt_sidecar *server = serve_three_windows();
   struct xt_profiles *cpu = xt_get_profile(server, "/debug/pprof/profile");

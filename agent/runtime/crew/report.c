@@ -20,6 +20,7 @@
 #include "base/version.h"
 #include "exporter/profile/names.h"
 #include "exporter/profile/profile.h"
+#include "exporter/upload/tags.h"
 #include "settings/settings.h"
 
 static char runtime_id[sizeof "00000000-0000-4000-8000-000000000000"];
@@ -109,6 +110,7 @@ struct xa_profile *xa_report_make(const struct xa_settings *settings, uint64_t l
   XA_FEATURES_RUN(collect, window);
 
   struct xa_profile *profile = xa_window_finish(window);
+  xa_comment_on_tags(settings, profile);
   profile->time_ns = start_unix_ns;
   profile->duration_ns = opened_ns - start_ns;
   return profile;

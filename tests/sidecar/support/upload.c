@@ -89,7 +89,7 @@ struct xt_bytes xt_make_pprof(const struct xt_upload *upload) {
               "heap-live-samples", "heap-live-size");
   struct xa_profile *profile = xa_profile_new();
   profile->time_ns = start_of(upload);
-  profile->duration_ns = MINUTE;
+  profile->duration_ns = upload->is_instant ? 0 : MINUTE;
   int64_t values[16];
   for (const char *const *type = upload->types ? upload->types : usual; *type; type++) {
     values[xa_profile_add_type(profile, *type, unit_of(*type))] = upload->value ? upload->value : 1;
@@ -113,7 +113,7 @@ struct xt_bytes xt_make_event(const struct xt_upload *upload) {
   char start[XA_UTC_SIZE];
   char end[XA_UTC_SIZE];
   xa_format_utc(start_of(upload), start);
-  xa_format_utc(start_of(upload) + MINUTE, end);
+  xa_format_utc(start_of(upload) + (upload->is_instant ? 0 : MINUTE), end);
   return xt_text(xt_format(
       "{\"version\":\"4\",\"family\":\"native\",\"start\":\"%s\",\"end\":\"%s\","
       "\"attachments\":[\"profile.pprof\"],"

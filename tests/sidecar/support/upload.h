@@ -25,6 +25,7 @@ struct xt_upload {
   const char *tags;         /* More, with a comma in front. */
   size_t padding;           /* Bytes that do not compress, at least. */
   bool is_foreign;          /* Has none of our agent's comments. */
+  bool is_instant;          /* Has no duration. */
   enum xt_packing packing;
   const char *headers;
 };
