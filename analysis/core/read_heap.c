@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/core/reading.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "exporter/profile/names.h"
 
@@ -41,10 +42,56 @@ static double variance_of(int64_t bytes, int64_t objects, int64_t distance) {
   return (double)bytes * size / expm1(size / (double)distance);
 }
 
+static uint64_t hash_text(const struct xa_profile *profile, xa_string string) {
+  const char *text = xa_profile_text(profile, string);
+  return xa_hash_bytes(0, text, strlen(text));
+}
+
+static uint64_t hash_lines(const struct xa_profile *profile, const struct xa_location *location) {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < location->line_count; i++) {
+    const struct xa_line *line = &profile->lines[location->first_line + i];
+    if (!line->function) continue;
+    const struct xa_function *function = &profile->functions[line->function - 1];
+    hash = xa_hash_mix(hash,
+                       hash_text(profile, function->name ? function->name : function->system_name));
+    hash = xa_hash_mix(xa_hash_mix(hash, hash_text(profile, function->filename)),
+                       (uint64_t)line->line);
+  }
+  return hash;
+}
+
+/* For each location, a hash of its address and its file, or without an address, of its names. */
+static const uint64_t *hash_locations(struct xa_reading *reading) {
+  const struct xa_profile *profile = reading->profile;
+  uint64_t *files = XA_ARENA_NEW(&reading->scratch, uint64_t, profile->mapping_count + 1);
+  uint64_t *hashes = XA_ARENA_NEW(&reading->scratch, uint64_t, profile->location_count + 1);
+  if (!files || !hashes) return NULL;
+  for (size_t i = 0; i < profile->mapping_count; i++) {
+    const struct xa_mapping *mapping = &profile->mappings[i];
+    files[i + 1] = hash_text(profile, mapping->build_id ? mapping->build_id : mapping->filename);
+  }
+  for (size_t i = 0; i < profile->location_count; i++) {
+    const struct xa_location *location = &profile->locations[i];
+    hashes[i + 1] = location->address ? xa_hash_mix(files[location->mapping], location->address)
+                                      : hash_lines(profile, location);
+  }
+  return hashes;
+}
+
+static uint64_t origin_of(const struct xa_sample *sample, const uint64_t *location_hashes) {
+  uint64_t origin = 0;
+  for (size_t i = 0; location_hashes && i < sample->location_count; i++) {
+    origin = xa_hash_mix(origin, location_hashes[sample->locations[i]]);
+  }
+  return origin;
+}
+
 static void fill(struct xa_reading *reading, struct xa_heap_snapshot *snapshot, int bytes_at,
                  int objects_at) {
   const struct xa_profile *profile = reading->profile;
   int64_t distance = sampling_distance(profile);
+  const uint64_t *location_hashes = hash_locations(reading);
   for (size_t i = 0; i < profile->sample_count; i++) {
     struct xa_sample sample = xa_profile_sample(profile, i);
     if (!reading->stacks[i] || sample.values[bytes_at] <= 0) continue;
@@ -55,6 +102,7 @@ static void fill(struct xa_reading *reading, struct xa_heap_snapshot *snapshot, 
     int64_t objects = objects_at >= 0 ? sample.values[objects_at] : 0;
     snapshot->blocks[snapshot->count++] = (struct xa_live_blocks){
         .stack = reading->stacks[i],
+        .origin = origin_of(&sample, location_hashes),
         .bytes = sample.values[bytes_at],
         .objects = objects,
         .age_s = xa_label_number(profile, &sample, XA_LABEL_AGE, -1),

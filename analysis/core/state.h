@@ -68,6 +68,7 @@ struct xa_type_row {
 /* Live blocks of one stack and age. */
 struct xa_live_blocks {
   const struct xa_stack *stack;
+  uint64_t origin; /* A hash of the stack's addresses, whatever their names; 0 if unknown. */
   int64_t bytes, objects, age_s; /* The age is -1 if unknown. */
   double variance;               /* Of `bytes`, from the sampling. */
 };

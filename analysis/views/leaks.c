@@ -40,9 +40,28 @@ static const struct xa_stack_frame *site_of(const struct xa_stack *stack) {
   return stack->frames[0];
 }
 
+/* The agent reads large debug files late, so a stack may gain names and lines in mid-run. Its older
+ * blocks take the newest names, or a level cache would seem to have sprung from nothing. */
+static void use_newest_names(struct xa_arena *arena, const struct xa_heap_history *history) {
+  struct xa_rows by_origin = {0};
+  for (size_t i = history->count; i-- > 0;) {
+    for (size_t j = 0; j < history->snapshots[i].count; j++) {
+      struct xa_live_blocks *blocks = &history->snapshots[i].blocks[j];
+      if (!blocks->origin) continue;
+      const struct xa_stack **newest = (const struct xa_stack **)xa_rows_get(
+          &by_origin, arena, XA_KEY(blocks->origin), sizeof(const struct xa_stack *));
+      if (!newest) continue;
+      if (!*newest) *newest = blocks->stack;
+      blocks->stack = *newest;
+    }
+  }
+  xa_rows_free(&by_origin);
+}
+
 /* Only the stacks of the last two snapshots can matter: all others have been freed. */
 static void gather(struct xa_rows *tracks, struct xa_arena *arena,
                    const struct xa_heap_history *history, struct xa_heap_point *totals) {
+  use_newest_names(arena, history);
   size_t track_size = sizeof(struct track) + history->count * sizeof(struct xa_growth_point);
   for (size_t i = history->count; i-- > 0;) {
     const struct xa_heap_snapshot *snapshot = &history->snapshots[i];

@@ -34,6 +34,25 @@ static struct xa_heap worst_heap(void) {
   return view.heaps[0];
 }
 
+Test(leaks, a_stack_that_gains_names_keeps_its_history) {
+  for (int minute = 0; minute < 10; minute++) {
+    struct xa_profile *window = snapshot(1, minute, 1);
+    struct xa_function function = {.name = xa_profile_intern(window, "cache")};
+    struct xa_line line = {.function = xa_profile_add_function(window, &function)};
+    uint32_t location = xa_profile_add_location(window, 0, 0x1234, &line, minute >= 7);
+    int64_t values[16] = {0};
+    values[xa_profile_find_type(window, "heap-live-size")] = 50 * MIB;
+    xa_profile_add_sample(
+        window, &(struct xa_sample){.locations = &location, .location_count = 1, .values = values});
+    xt_feed(analysis, window);
+  }
+  struct xa_heap heap = worst_heap();
+  cr_assert_eq(heap.stack_count, 1);
+  cr_expect_str_eq(heap.stacks[0].site->function, "cache");
+  cr_expect_eq(heap.stacks[0].series[0], 50 * MIB);
+  cr_expect_eq(heap.stacks[0].growth.trend, XA_TREND_FLAT);
+}
+
 Test(leaks, a_small_leak_ranks_above_a_large_cache) {
   for (int minute = 0; minute < 20; minute++) {
     struct xa_profile *window = snapshot(1, minute, 1);

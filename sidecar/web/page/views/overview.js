@@ -76,7 +76,7 @@ function allClear({ state, answer: { view, input } }) {
 function busiestCard({ functions, type, unit, total }) {
   const rows = functions.filter((row) => row.self > 0);
   if (rows.length === 0)
-    return card("Busiest functions", null, note("These profiles have no samples."));
+    return card("Busiest functions", null, note("No sample in these profiles has a stack."));
   const list = table(rows, [
     {
       title: "Function",
