@@ -3,11 +3,12 @@
 #include "agent/calls/report/scale.h"
 
 /* Beside the two readings of the clock, whose cost varies tenfold between machines. It is fitted to
- * real programs: a tight loop hides two thirds of it behind those readings. */
-#define TIMED_NS 30.0
+ * real programs: a tight loop hides half of it behind those readings. */
+#define TIMED_NS 20.0
 
 /* Between timed calls that lie far apart, the host's own work pushes their tables out of the
- * caches. That about doubles their cost, once they are some microseconds apart. */
+ * caches. That doubles their cost and adds this, once they are some microseconds apart. */
+#define COLD_NS 20.0
 #define COLD_SHARE_OF_GAP 0.02
 
 #define HOOK_NS 8.0
@@ -21,7 +22,7 @@ void xa_cost_start(void) {
 }
 
 double xa_cost_of_rare_timed_call_ns(void) {
-  return 2 * timed_call_ns;
+  return 2 * timed_call_ns + COLD_NS;
 }
 
 static double cost_of_call_ns(xa_key key) {
@@ -49,5 +50,6 @@ static void add_cost(struct xa_entry *entry, void *argument) {
 double xa_cost_of_ledger_ns(struct xa_tree *ledger, int64_t elapsed_ns) {
   struct bill bill = {0};
   xa_tree_walk(ledger, add_cost, &bill);
-  return bill.all_ns + XA_MIN(bill.timed_ns, COLD_SHARE_OF_GAP * (double)elapsed_ns);
+  double cold_ns = bill.timed_ns * (xa_cost_of_rare_timed_call_ns() / timed_call_ns - 1);
+  return bill.all_ns + XA_MIN(cold_ns, COLD_SHARE_OF_GAP * (double)elapsed_ns);
 }
