@@ -46,7 +46,7 @@ echo "stored    $stored of $count after kill -9, in $(du -sm "$folder/data" | cu
 echo
 for path in /api/processes /api/profiles "/api/profiles?limit=$count" /api/profiles/1 \
   '/api/merged?from=-1h' /api/merged /debug/pprof/wall /debug/pprof/heap /debug/pprof/heap \
-  /api/timeline /api/views/overview '/api/views/tree?type=wall-time'; do
+  '/api/timeline?from=-7d&to=-1s' /api/views/overview '/api/views/tree?type=wall-time'; do
   seconds=$(get "$path" --output /dev/null --write-out '%{time_total}')
   awk -v path="$path" '{ printf "%7.0f ms  %s\n", $1 * 1000, path }' <<<"$seconds"
 done
