@@ -1,5 +1,5 @@
-/* A host thread does not wait for a lock of ours without end. Its holder may be waiting for the
- * loader's lock or one of the host's, which the caller holds, or be the code that a signal
+/* For a host thread that must not wait for a lock of ours without end: the holder may be waiting
+ * for the loader's lock or one of the host's, which the caller holds, or be the code that a signal
  * interrupted. */
 #pragma once
 
